@@ -17,6 +17,7 @@ from tests.lessons import JITTER, UTC
 ROOT = Path(__file__).parents[1]
 LAYERS = [
     {"errors", "meter"},
+    {"text"},
     {"model"},
     {"store"},
     {"recall"},

@@ -6,7 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-RunStatus = Literal["success", "failed", "running", "pending"]
+RunStatus = Literal["success", "failed", "unknown", "running", "pending"]
+
+SESSION_FORMATS = ("claude-code", "codex", "gemini", "openclaw", "copilot", "pi", "opencode")
+"""Transcripts of a person's work with an agent. They state no outcome, and grow when resumed."""
 
 # A harness that refuses a badly formed reply is recorded as a failed call of this tool.
 REPLY_TOOL = "(reply)"
@@ -14,7 +17,10 @@ REPLY_TOOL = "(reply)"
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """A message, or a tool call paired with its result."""
+    """A message, or a tool call paired with its result.
+
+    In a session, a `user` step holds only what the person typed.
+    """
 
     kind: Literal["user", "assistant", "tool"]
     text: str = ""
@@ -22,6 +28,12 @@ class Step:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     result: str | None = None  # None: the trace holds no result for this call
     failed: bool | None = None  # None: the trace does not say
+    via: Literal["prompt", "queued", "rejection", "interrupt"] = "prompt"
+    """How the person's words reached the agent."""
+    number: int = field(default=0, compare=False)
+    """Its place in the transcript, from 1, which stays the same as that grows. 0 if not known."""
+    at: str = field(default="", compare=False)
+    """The transcript's time stamp on the person's words, which a forked session copies."""
 
     def map_text(self, fn: Callable[[str], str]) -> "Step":
         return replace(
@@ -42,6 +54,12 @@ class Run:
     format: str = "plain"
     agent: str | None = None
     steps: tuple[Step, ...] = ()
+    parent: str | None = None
+    """For a subagent's run, the ID of the session that started it."""
+
+    @property
+    def is_session(self) -> bool:
+        return self.format in SESSION_FORMATS
 
     @property
     def key(self) -> str:
@@ -60,6 +78,7 @@ class Run:
             id=fn(self.id),
             task=fn(self.task),
             agent=self.agent and fn(self.agent),
+            parent=self.parent and fn(self.parent),
             steps=tuple(step.map_text(fn) for step in self.steps),
         )
 

@@ -66,3 +66,5 @@ class Finding:
     section: str
     tags: tuple[str, ...]
     run_keys: tuple[str, ...]
+    when: tuple[dict[str, str], ...] = ()  # Triggers, such as {"command": "go test"}.
+    waits: bool = False  # One session shows it, so it waits for a second one or for a person.

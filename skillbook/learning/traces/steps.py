@@ -21,7 +21,7 @@ class Steps:
         """Returns the step's number, which stays the same when others are dropped."""
         if len(self._by_number) >= MAX_STEPS:
             self._thin()
-        self._by_number[self.count] = step
+        self._by_number[self.count] = replace(step, number=self.count + 1)
         self.count += 1
         return self.count - 1
 

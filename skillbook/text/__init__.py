@@ -1,0 +1,1 @@
+"""Helpers for plain text and shell lines, which know nothing of books."""
