@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 from skillbook.curation.memory import Known, Memory
 from skillbook.curation.proposal import Proposal, Verdict
 from skillbook.curation.screen import screen_frontmatter, screen_text
-from skillbook.curation.secrets import find_secrets
 from skillbook.errors import EmbedderError
 from skillbook.model.naming import clip
 from skillbook.model.record import Record
 from skillbook.model.standing import in_force
 from skillbook.store.draft import Draft
+from skillbook.text.secrets import find_secrets
 
 if TYPE_CHECKING:
     from skillbook.curation.refine.room import Room

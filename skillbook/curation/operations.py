@@ -69,7 +69,7 @@ def apply_one(desk: Desk, op: Operation, request: Request) -> Result:
 def without_secrets(text: str | None) -> str | None:
     if not text:
         return text
-    from skillbook.curation.secrets import find_secrets, redact
+    from skillbook.text.secrets import find_secrets, redact
 
     return redact(text) if find_secrets(text) else text
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from skillbook.curation.secrets import find_secrets
 from skillbook.errors import InvalidError
 from skillbook.model import limits
 from skillbook.model.change import in_force
@@ -13,6 +12,7 @@ from skillbook.model.result import Result
 from skillbook.model.state_tree import MOST_DEPTH, StateTree, split_path
 from skillbook.store.change_log import log_of
 from skillbook.store.draft import Draft
+from skillbook.text.secrets import find_secrets
 
 if TYPE_CHECKING:
     from skillbook.curation.desk import Desk, Request

@@ -8,7 +8,6 @@ from skillbook.curation import authoring, guards
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.loss import word_count
 from skillbook.curation.proposal import Proposal
-from skillbook.curation.secrets import redact
 from skillbook.errors import InvalidError
 from skillbook.model.actor import Audience
 from skillbook.model.delta import Add, Combine, Supersede, Update
@@ -18,6 +17,7 @@ from skillbook.model.result import Result
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
 from skillbook.store.catalog import Entry
+from skillbook.text.secrets import redact
 
 
 def add(desk: Desk, op: Add | Supersede, request: Request) -> Result:

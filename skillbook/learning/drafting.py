@@ -3,7 +3,6 @@
 from dataclasses import asdict, replace
 from typing import Any
 
-from skillbook.curation.secrets import redact
 from skillbook.learning.report import Discarded
 from skillbook.learning.roles.case import Case, Reflection
 from skillbook.learning.roles.curator import Decision
@@ -12,6 +11,7 @@ from skillbook.learning.study import CONFIRM, SESSION_FORMATS, Harvest, Proposal
 from skillbook.model.lesson import Lesson
 from skillbook.model.naming import clip
 from skillbook.model.skill import Skill
+from skillbook.text.secrets import redact
 
 
 class Drafting:

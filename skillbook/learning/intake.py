@@ -7,11 +7,11 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillbook.curation.secrets import redact
 from skillbook.errors import InvalidError
 from skillbook.learning.report import Unlearned
 from skillbook.learning.traces import BadRun, find_run_files, parse_run, read_runs
 from skillbook.model.run import Run, RunStatus
+from skillbook.text.secrets import redact
 
 Source = str | os.PathLike[str] | Run | Mapping[str, Any]
 Progress = Callable[[int, int], None]

@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
-from skillbook.curation.secrets import find_secrets
 from skillbook.lint.finding import Finding, finding
+from skillbook.text.secrets import find_secrets
 
 # The most that MCP's skills extension serves for one skill.
 _MOST_BYTES = 16 * 1024 * 1024

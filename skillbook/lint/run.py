@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from skillbook.curation.secrets import redact
 from skillbook.errors import NotFoundError
 from skillbook.lint.book import check_book, enclosing_book
 from skillbook.lint.finding import Finding, check_rule_names
 from skillbook.lint.fixing import apply_fixes
 from skillbook.lint.folder import check_folder
 from skillbook.lint.skill_file import Checked
+from skillbook.text.secrets import redact
 
 
 @dataclass(frozen=True, slots=True)

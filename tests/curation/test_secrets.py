@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from skillbook.curation.secrets import Secret, find_secrets, redact
+from skillbook.text.secrets import Secret, find_secrets, redact
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 

@@ -8,9 +8,9 @@ import logging
 import re
 from collections.abc import Iterator
 
-from skillbook.curation.secrets import redact
 from skillbook.exchange.incoming import Incoming
 from skillbook.model.naming import SECTIONS, clip, section_name
+from skillbook.text.secrets import redact
 
 _COUNTER = r"(?:helpful|harmful|neutral)\s*[=:]\s*[^\s,;:)]*"
 _COUNTERS = rf"\(?{_COUNTER}(?:[\s,;]+{_COUNTER})*\)?"

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
-from skillbook.curation.secrets import redact
 from skillbook.curation.writer import Writer
 from skillbook.learning.faculty import Faculty
 from skillbook.learning.filing import Filing, learned_keys
@@ -22,6 +21,7 @@ from skillbook.model.dates import today
 from skillbook.model.skill import Skill
 from skillbook.recall.context import Context
 from skillbook.recall.lookup import current_skills
+from skillbook.text.secrets import redact
 
 Batch = dict[str, Any]
 """What came of a batch, as `adapt --json` shows it."""

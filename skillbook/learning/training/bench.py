@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from skillbook.curation.secrets import redact
 from skillbook.errors import InvalidError
 from skillbook.learning.models.cast import Cast
 from skillbook.learning.models.interface import BadReplyError
@@ -28,6 +27,7 @@ from skillbook.model.run import Run, Step, map_strings
 from skillbook.model.skill import Skill
 from skillbook.recall.context import Context, context_for
 from skillbook.recall.search import Searcher
+from skillbook.text.secrets import redact
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
