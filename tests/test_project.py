@@ -16,7 +16,7 @@ from tests.lessons import JITTER, UTC
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"errors", "meter"},
+    {"errors", "files", "meter"},
     {"text"},
     {"model"},
     {"store"},

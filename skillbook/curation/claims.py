@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from skillbook.model.wording import content_words
-from skillbook.recall.terms import FILLER
+from skillbook.text.words import STOP_WORDS
 
 
 def _words(text: str) -> frozenset[str]:
@@ -21,7 +21,7 @@ _OPPOSITE_PAIRS = """
     descending:ascending below:above
 """
 _OPPOSITES = {pair.split(":")[0]: pair.split(":")[1] for pair in _OPPOSITE_PAIRS.split()}
-_IGNORED = (FILLER | {"longer"}) - {"before"}
+_IGNORED = (STOP_WORDS | {"longer"}) - {"before"}
 _CONDITIONS = _words("if when whenever unless while after before once in on for to with")
 _PIVOTS = _words("instead rather before after then not")
 # These mark a number as an amount. Any other number names something, as in "service 12".

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from skillbook.recall.embedder import Matrix
-from skillbook.recall.terms import terms
 from skillbook.recall.vectors import Vectors
+from skillbook.text.words import terms
 
 _NEAREST_PASSAGES = 64
 

@@ -13,8 +13,8 @@ import numpy as np
 from skillbook.curation.contradiction import ClaimIndex
 from skillbook.curation.passages import Passages
 from skillbook.recall.embedder import Matrix
-from skillbook.recall.terms import sentences, terms
 from skillbook.recall.vectors import Vectors
+from skillbook.text.words import sentences, terms
 
 _SHARED_TERMS_WEIGHT = 0.3
 # The bar for a tombstone rises with the mean cosine of its nearest neighbours in the book.

@@ -9,6 +9,8 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from skillbook.text.words import singular
+
 _ARTICLES = frozenset(("a", "an", "the"))
 _NUMBER_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
 _SPELLINGS = {
@@ -17,8 +19,6 @@ _SPELLINGS = {
     "won't": ("will", "not"),
     "dont": ("do", "not"),
 }
-# Here the last letter is no plural. In some it marks the encrypted form of a protocol.
-_NOT_PLURALS = frozenset(("amqps", "imaps", "ldaps", "sips", "always", "news", "windows"))
 
 _TYPOGRAPHY = str.maketrans("\u2018\u2019\u201c\u201d\u2212\u2013", "''\"\"--")
 _FENCE = re.compile(r"\s*(`{3,}+|~{3,}+)[^`]*")
@@ -38,7 +38,6 @@ _CODE_LIKE = re.compile(r"^[-/~.$%@]|[_=\\(\[{<]|[a-z][A-Z]|[A-Za-z]\.[A-Za-z]{2
 _QUANTITY = re.compile(r"([-+]?\d[\d.,]*)-?([A-Za-z]+|%)")
 _CASED_UNIT = re.compile(r"[kmgt]?i?b(?:ps|it)?|m[wv]?", re.IGNORECASE)
 _HYPHEN_IN_WORD = re.compile(r"(?<=[^\W\d]{2})-(?=[^\W\d]{2})")
-_PLURAL = re.compile(r"(?<=ss|sh|ch)es?$|(?<=x)es?$|(?<![sui])s$")
 
 
 def wording_key(text: str) -> str:
@@ -112,18 +111,5 @@ def _spelled_plainly(word: str) -> tuple[str, ...]:
     if word in _SPELLINGS:
         return _SPELLINGS[word]
     if word.endswith("n't"):
-        return (_singular(word[:-3]), "not")
-    return tuple(_singular(part) for part in _HYPHEN_IN_WORD.split(word.removesuffix("'s")))
-
-
-def _singular(word: str) -> str:
-    """Drop a plural or third-person ending. Others stay: "called" is not "calling"."""
-    if len(word) < 4 or word in _NOT_PLURALS or not (word.isascii() and word.isalpha()):
-        return word
-    if word == "does":
-        return "do"
-    if not set(word) & set("aeiouy"):
-        return word  # "https"
-    if len(word) > 4 and word.endswith(("ies", "ie")):
-        return word[: word.rindex("ie")] + "y"
-    return _PLURAL.sub("", word)
+        return (singular(word[:-3]), "not")
+    return tuple(singular(part) for part in _HYPHEN_IN_WORD.split(word.removesuffix("'s")))

@@ -12,8 +12,8 @@ from skillbook.model.lesson import Lesson
 from skillbook.model.skill import Skill
 from skillbook.recall.embedder import Matrix
 from skillbook.recall.haystack import Document, Haystack
-from skillbook.recall.terms import terms
 from skillbook.recall.vectors import Vectors
+from skillbook.text.words import terms
 
 _OPENING_CHARACTERS = 1000
 _LABEL = re.compile(r"[\w-]+")

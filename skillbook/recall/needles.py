@@ -4,7 +4,7 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
-from skillbook.recall.terms import subject_words
+from skillbook.text.words import subject_words
 
 _MAX_NEEDLES = 12
 _MAX_CHARACTERS = 300

@@ -13,8 +13,8 @@ from skillbook.model.skill import Skill
 from skillbook.recall.catalogue import Catalogue, document_of
 from skillbook.recall.embedder import Matrix
 from skillbook.recall.needles import Kind, needles_in
-from skillbook.recall.terms import sentences, subject_words
 from skillbook.recall.vectors import Vectors
+from skillbook.text.words import sentences, subject_words
 
 # A query is on topic if one skill is near it, or if three are fairly near. Both bars rise with the
 # size of the book, because among many skills some come close by chance.

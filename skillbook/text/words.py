@@ -1,9 +1,9 @@
-"""Split text into sentences and into the terms that carry its subject."""
+"""Split text into sentences and words, drop stop words, and reduce words to their stems."""
 
 import re
 from functools import lru_cache
 
-_FILLER = """
+_STOP_WORDS = """
     a about after again all already also always am an and any anything are as at be because been
     before being both but by can cannot could did didn do does doesn doing don done each either else
     even ever every for from get gets go going got had has have he her here him his how i if in
@@ -21,20 +21,23 @@ _SMALL_TALK_WORDS = """
     okay perfect please proceed right see sorry sounds stop sure thank thanks think try wait well
     work worked works wrong yeah yep yes
 """
-FILLER = frozenset(_FILLER.split())
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 _SMALL_TALK = frozenset(_SMALL_TALK_WORDS.split())
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+|\d+")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s)$")
 _STEM_LENGTH = 6
+_PLURAL = re.compile(r"(?<=ss|sh|ch)es?$|(?<=x)es?$|(?<![sui])s$")
+# Here the last letter is no plural. In some it marks the encrypted form of a protocol.
+_NOT_PLURALS = frozenset(("amqps", "imaps", "ldaps", "sips", "always", "news", "windows"))
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])\s+|(?<=[\u3002\uff01\uff1f])|\n(?=[ \t]*(?:\n|[-*+#|>`]|\d+[.)] ))"
 )
 
 
 def words(text: str) -> list[str]:
-    """Lower-case runs of letters or digits, without filler."""
-    return [word for word in _WORD.findall(text.lower()) if word not in FILLER]
+    """Lower-case runs of letters or digits, without stop words."""
+    return [word for word in _WORD.findall(text.lower()) if word not in STOP_WORDS]
 
 
 def subject_words(text: str) -> set[str]:
@@ -44,7 +47,7 @@ def subject_words(text: str) -> set[str]:
 
 def terms(text: str) -> frozenset[str]:
     """Rough stems of the words, so that "caching" meets "caches"."""
-    return frozenset(map(_stem, words(text)))
+    return frozenset(map(stem, words(text)))
 
 
 def sentences(text: str) -> list[str]:
@@ -53,5 +56,19 @@ def sentences(text: str) -> list[str]:
 
 
 @lru_cache(maxsize=1 << 16)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
+    """A rough stem of a lower-case word, for matching. It is not always a word itself."""
     return _ENDING.sub("", word)[:_STEM_LENGTH]
+
+
+def singular(word: str) -> str:
+    """Drop a plural or third-person ending. Others stay: "called" is not "calling"."""
+    if len(word) < 4 or word in _NOT_PLURALS or not (word.isascii() and word.isalpha()):
+        return word
+    if word == "does":
+        return "do"
+    if not set(word) & set("aeiouy"):
+        return word  # "https"
+    if len(word) > 4 and word.endswith(("ies", "ie")):
+        return word[: word.rindex("ie")] + "y"
+    return _PLURAL.sub("", word)
