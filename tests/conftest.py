@@ -14,7 +14,8 @@ from skillbook import Book
 from skillbook.cli.app import run
 
 _CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
-_DATA = Path(os.environ.get("SKILLBOOK_TEST_DATA") or Path(__file__).parents[2] / "shared" / "data")
+_NAMED_DATA = os.environ.get("SKILLBOOK_TEST_DATA")
+_DATA = Path(_NAMED_DATA or Path(__file__).parents[2] / "shared" / "data").absolute()
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -48,7 +49,10 @@ def _move_home(patch, folder):
 
 @pytest.fixture(scope="session")
 def shared_data():
+    """The folder of public skills, playbooks and runs. If it was named, it must be there."""
     if not _DATA.is_dir():
+        if _NAMED_DATA:
+            pytest.fail(f"SKILLBOOK_TEST_DATA names {_DATA}, which is not a folder")
         pytest.skip("the public test data is absent; SKILLBOOK_TEST_DATA names its folder")
     return _DATA
 

@@ -1,11 +1,8 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from skillbook.curation.screen import screen_frontmatter, screen_text
-
-PLAYBOOKS = Path(__file__).parents[3] / "shared" / "data" / "playbooks" / "ace"
 
 
 @pytest.mark.parametrize(
@@ -62,9 +59,9 @@ def test_keys_that_act_are_concerns():
     assert [concern.rule for concern in concerns] == ["hooks", "allowed-tools"]
 
 
-@pytest.mark.skipif(not PLAYBOOKS.is_dir(), reason="the public playbooks are absent")
-def test_at_most_two_percent_of_a_learned_playbook_is_held():
-    texts = [file.read_text(encoding="utf-8") for file in PLAYBOOKS.glob("*appworld/**/*.txt")]
+def test_at_most_two_percent_of_a_learned_playbook_is_held(shared_data):
+    files = shared_data.glob("playbooks/ace/*appworld/**/*.txt")
+    texts = [file.read_text(encoding="utf-8") for file in files]
     entries = max((re.split(r"(?m)^\[\w+-\d+\]", text)[1:] for text in texts), key=len)
     assert len(entries) == 359
     assert sum(bool(screen_text(entry)) for entry in entries) <= 0.02 * len(entries)

@@ -1,13 +1,10 @@
 import json
 import random
 import string
-from pathlib import Path
 
 import pytest
 
 from skillbook.text.secrets import Secret, find_secrets, redact
-
-DATA = Path(__file__).parents[3] / "shared" / "data"
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -103,9 +100,8 @@ def test_a_key_is_found_anywhere_in_a_long_text(padding):
     assert redact(text).strip() == "[REDACTED]"
 
 
-@pytest.mark.skipif(not DATA.is_dir(), reason="the public skills and playbooks are absent")
-def test_public_skills_and_playbooks_hold_no_secret():
-    files = [*(DATA / "skills").rglob("*.md"), *(DATA / "playbooks").rglob("*.*")]
+def test_public_skills_and_playbooks_hold_no_secret(shared_data):
+    files = [*(shared_data / "skills").rglob("*.md"), *(shared_data / "playbooks").rglob("*.*")]
     texts = {file: file.read_text(encoding="utf-8") for file in files if file.is_file()}
     assert len(texts) > 183
     assert [file for file, text in texts.items() if find_secrets(text)] == []

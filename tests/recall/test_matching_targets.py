@@ -1,7 +1,6 @@
 """The targets of benchmarks/matching.py, checked without git so that it is quick."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -12,13 +11,13 @@ from skillbook.recall.embedder import Embedder
 from skillbook.recall.search import Searcher
 from skillbook.recall.vectors import Vectors
 
-DATA = Path(__file__).parents[3] / "shared" / "data" / "matching"
-pytestmark = pytest.mark.skipif(not DATA.is_dir(), reason="the matching data is absent")
-
 
 @pytest.fixture(scope="module")
-def families():
-    rows = map(json.loads, (DATA / "families.jsonl").read_text(encoding="utf-8").splitlines())
+def families(shared_data):
+    rows = map(
+        json.loads,
+        (shared_data / "matching/families.jsonl").read_text(encoding="utf-8").splitlines(),
+    )
     return {row["family"]: row for row in rows}
 
 
@@ -60,7 +59,7 @@ def test_no_rewording_or_related_lesson_is_taken_for_a_contradiction(vectors, fa
     assert [text for text in texts if resemblance.contradicted(text)] == []
 
 
-def test_search_finds_lessons_and_ignores_other_topics(vectors, families):
+def test_search_finds_lessons_and_ignores_other_topics(vectors, families, shared_data):
     skills = tuple(
         Skill(id=str(number), name=str(number), description=f["lesson"], body=f["lesson"])
         for number, f in enumerate(families.values())
@@ -68,5 +67,5 @@ def test_search_finds_lessons_and_ignores_other_topics(vectors, families):
     searcher = Searcher(vectors)
     pairs = zip(skills, families.values(), strict=True)
     assert sum(s in searcher.rank(f["query"], skills, 5) for s, f in pairs) >= 0.8 * len(skills)
-    offtopic = (DATA / "offtopic.txt").read_text(encoding="utf-8").splitlines()
+    offtopic = (shared_data / "matching/offtopic.txt").read_text(encoding="utf-8").splitlines()
     assert sum(not searcher.rank(query, skills, 5) for query in offtopic) >= 0.9 * len(offtopic)

@@ -6,7 +6,6 @@ import socket
 import subprocess
 import time
 import urllib.request
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -22,16 +21,16 @@ from skillbook.model.lesson import Lesson
 from skillbook.model.skill import Skill
 from tests.learning.builtin.scenes import tool_run
 
-SERVE = Path(__file__).parents[4] / "shared" / "tools" / "serve-model"
 SET_UP_SECONDS = 300
 
 
 @pytest.fixture(scope="module")
-def name(tmp_path_factory):
+def name(request, tmp_path_factory):
     if url := os.environ.get("SKILLBOOK_TEST_MODEL_URL"):
         yield f"small@{url}"
         return
-    if not SERVE.exists():
+    serve = request.getfixturevalue("shared_data").parent / "tools" / "serve-model"
+    if not serve.exists():
         pytest.skip("no model server; SKILLBOOK_TEST_MODEL_URL names an OpenAI-compatible one")
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
@@ -39,7 +38,7 @@ def name(tmp_path_factory):
     log = tmp_path_factory.mktemp("model") / "log"
     with log.open("w") as output:
         process = subprocess.Popen(
-            [SERVE, "135M", str(port)],
+            [serve, "135M", str(port)],
             stdout=output,
             stderr=output,
             env={**os.environ, "LLAMA_ARG_THREADS": "1", "OMP_WAIT_POLICY": "passive"},
@@ -47,7 +46,7 @@ def name(tmp_path_factory):
         )
     try:
         if not comes_up(process, f"http://127.0.0.1:{port}/health"):
-            pytest.skip(f"the model server did not start: {log.read_text()[-300:]}")
+            pytest.fail(f"the model server did not start: {log.read_text()[-300:]}")
         yield f"small@http://127.0.0.1:{port}/v1"
     finally:
         if process.poll() is None:
