@@ -15,7 +15,8 @@ from skillbook.learning.builtin.preparations import overrides_in, preparation_fi
 from skillbook.learning.builtin.prose import code, mentions
 from skillbook.learning.builtin.retries import Retry, culprit_in, is_rehearsal, retries_of
 from skillbook.learning.builtin.values import is_setting
-from skillbook.learning.traces.shell import Command, edits_files
+from skillbook.learning.traces.shell import edits_files, only_looks
+from skillbook.text.shell import Command
 
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b|(?:[A-Z][a-z]+){2,}: ")
 _NOT_EXECUTABLE = "<path>: Permission denied"
@@ -33,7 +34,7 @@ def command_incident(
     about_usage = complaint.kind != "other" or re.search(
         r"option|(?<!\S)'?--?\w", complaint.message
     )
-    exploring = command.only_looks and (
+    exploring = only_looks(command) and (
         not about_usage if before.is_familiar else _names_wrongly(complaint) and not about_usage
     )
     if exploring or is_unfinished_work(refused.step):

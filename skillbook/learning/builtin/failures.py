@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from skillbook.learning.traces.outcome import TESTS_FAILED
-from skillbook.learning.traces.shell import commands_in
+from skillbook.learning.traces.shell import commands_in, only_looks
 from skillbook.learning.traces.text import decoded, mapping
 from skillbook.model.run import Step
 
@@ -72,6 +72,12 @@ _UNFINISHED_WORK = re.compile(
     r"|\d+ problems? \(|^CONFLICT \(",
     re.M,
 )
+_OWN_TOOL = re.compile(
+    r"(?i)(?:multi|notebook)?(?:read|edit|write)(?:file|manyfiles|stdin)?|view(?:image)?|create"
+    r"|replace|strreplace\w*|applypatch|glob|grep\w*|ls|list(?:dir\w*)?|find|searchfilecontent"
+    r"|todo\w+|writetodos|updateplan|\w+planmode|ask\w*user\w*|task(?:output|stop|create|update)?"
+    r"|agent|(?:spawn|wait|close)agent|skill|toolsearch|web(?:fetch|search)|(?:bash|kill)\w+|lsp"
+)
 _CHECKER = re.compile(r"(?i)(?<![a-z])(?:tests?|check|verify|grade|judge)(?![a-z])")
 _WRONG_RESULT = re.compile(
     r"(?i)expected\b.*\b(?:got|actual|but)\b|got\b.*\bwant|wrong (?:answer|output|result)"
@@ -83,15 +89,32 @@ def has_failed(step: Step) -> bool:
     """The trace's own word if it has one, and otherwise the look of the output."""
     output, commands = step.result or "", commands_in(step)
     if step.failed or _reported_error(output) is not None:
-        return bool(step.failed) or not commands or not all(c.only_looks for c in commands)
+        return bool(step.failed) or not commands or not all(only_looks(c) for c in commands)
     if not commands:
         # Many tools return their refusal as an ordinary result.
         return bool(_OPENS_WITH_ERROR.match(output)) and (step.failed is None or len(output) < 400)
-    if all(command.only_looks for command in commands):
+    if all(only_looks(command) for command in commands):
         return False
-    if step.failed is False and not commands[-1].only_looks:  # Otherwise a pipe hides the code.
+    if step.failed is False and not only_looks(commands[-1]):  # Otherwise a pipe hides the code.
         return False
     return bool(_OPENS_WITH_ERROR.match(output) or _SHELL_ERROR.search(output))
+
+
+def is_mistake(step: Step) -> bool:
+    """Whether a call failed for a reason that another session could avoid.
+
+    Unfinished work, the mechanics of the agent's own tools, a passing fault and a person's
+    refusal are no mistakes.
+    """
+    if not has_failed(step) or is_own_tool(step) or is_unfinished_work(step):
+        return False
+    message = error_message(step)
+    return bool(message) and not is_no_mistake(message)
+
+
+def is_own_tool(step: Step) -> bool:
+    """Whether a step uses a tool that a coding agent brings along to read, edit or plan."""
+    return bool(_OWN_TOOL.fullmatch(step.tool.replace("_", ""))) and not commands_in(step)
 
 
 def is_unfinished_work(step: Step) -> bool:

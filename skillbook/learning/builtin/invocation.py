@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from skillbook.learning.builtin.prose import mentions
 from skillbook.learning.builtin.values import form_of, is_example, is_listed, is_setting
-from skillbook.learning.traces.shell import Command
+from skillbook.text.shell import Command
 
 _LAUNCHER = re.compile(
     r"(?:(?:uv|poetry|pipenv|pdm|hatch) run|bundle exec|(?:pnpm|npm|yarn) exec|npx|uvx|sudo"

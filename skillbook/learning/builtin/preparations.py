@@ -5,7 +5,8 @@ import re
 from skillbook.learning.builtin.incident import Complaint, Fix
 from skillbook.learning.builtin.invocation import Invocation, shown
 from skillbook.learning.builtin.prose import code, stems_in
-from skillbook.learning.traces.shell import Command
+from skillbook.learning.traces.shell import checks, edits, only_looks
+from skillbook.text.shell import Command
 
 _OVERRIDE = re.compile(
     r"(?<![\w-])(?:sudo|--force\S*|--no-verify|--insecure|--no-check-certificate|--hard|777|-[rR]f"
@@ -35,9 +36,9 @@ def preparation_fix(
     tool: str, done: list[Command], complaint: Complaint, task: str, edited: bool
 ) -> list[Fix]:
     """Of the commands run between two like tries, those that made the second one work."""
-    acting = [c for c in done if not (c.only_looks or overrides_in(c))]
-    acting = [c for c in acting if not c.edits or c.words[1:2] == ("stash",)]
-    acting = [c for c in acting if not c.checks or "build" in c.words]
+    acting = [c for c in done if not (only_looks(c) or overrides_in(c))]
+    acting = [c for c in acting if not edits(c) or c.words[1:2] == ("stash",)]
+    acting = [c for c in acting if not checks(c) or "build" in c.words]
     hinted = [c for c in acting if stems_in(" ".join(c.words[1:3])) & stems_in(complaint.message)]
     setting_up = [c for c in acting if _SETS_UP.search(" ".join(c.words[:4]))]
     if not hinted and edited:  # The edit is as likely a cure.

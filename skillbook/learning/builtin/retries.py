@@ -10,7 +10,8 @@ from skillbook.learning.builtin.failures import is_unfinished_work
 from skillbook.learning.builtin.incident import Complaint
 from skillbook.learning.builtin.invocation import Invocation
 from skillbook.learning.builtin.prose import mentions
-from skillbook.learning.traces.shell import Command
+from skillbook.learning.traces.shell import checks, only_looks
+from skillbook.text.shell import Command
 
 _REACH, _SUBSTITUTE_REACH = 10, 3
 _PREPARING = ("cd", "export", "source", ".", "pushd", "set")
@@ -28,7 +29,7 @@ class Retry(NamedTuple):
     def got_through(self) -> bool:
         """Tests that run and fail still show that the command is right."""
         return not self.attempt.failed or (
-            self.command.checks and is_unfinished_work(self.attempt.step)
+            checks(self.command) and is_unfinished_work(self.attempt.step)
         )
 
 
@@ -41,7 +42,7 @@ def culprit_in(attempt: Attempt) -> Command:
             same = [c for c in attempt.commands if c.words[0] == command.words[0]]
             named = [c for c in same if any(mentions(output, word) for word in c.words[1:2])]
             return (named or same)[-1]
-    acting = [c for c in attempt.commands if not c.only_looks and c.words[0] not in _PREPARING]
+    acting = [c for c in attempt.commands if not only_looks(c) and c.words[0] not in _PREPARING]
     return (acting or attempt.commands)[-1]
 
 
@@ -94,19 +95,19 @@ def _repeats(refused: Command, command: Command, complaint: Complaint) -> bool:
 def _stands_in(refused: Command, command: Command, complaint: Complaint) -> bool:
     """Whether another program or subcommand takes on the refused command's job."""
     before, after, error = Invocation.of(refused), Invocation.of(command), complaint.message
-    if refused.checks and command.checks and _CANNOT_START.search(error):
+    if checks(refused) and checks(command) and _CANNOT_START.search(error):
         return True
     if before.name == after.name:
         blamed = before.subcommand.rpartition(" ")[2] in error
         suggested = mentions(error, after.subcommand.rpartition(" ")[2])
-        same_job = suggested or (before.arguments == after.arguments and not command.only_looks)
+        same_job = suggested or (before.arguments == after.arguments and not only_looks(command))
         return same_job and (blamed or suggested) and bool(_NO_SUCH_SUBCOMMAND.search(error))
     rest = refused.words[1:]
     same_rest = bool(rest) and command.words[-len(rest) :] == rest
     if complaint.kind == "no-program":
         same_files = bool(before.operands) and before.operands == after.operands
         return (same_rest or same_files) and command.words[0] not in ("ls", "cat", "echo", "which")
-    if command.only_looks or not (before.subcommand and after.subcommand):
+    if only_looks(command) or not (before.subcommand and after.subcommand):
         return False
     return same_rest or mentions(error, after.name) or _alike(before.name, after.name)
 

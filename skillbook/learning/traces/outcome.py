@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from skillbook.learning.traces.shell import command_line, commands_in, edits_files
+from skillbook.learning.traces.shell import checks, command_line, commands_in, edits, edits_files
 from skillbook.model.run import RunStatus, Step
 
 _SPELLINGS: dict[RunStatus, str] = {
@@ -39,10 +39,10 @@ def last_check(steps: Sequence[Step]) -> Outcome:
     """The result of the last test or build, unless files were edited after it."""
     for step in reversed(steps):
         commands = commands_in(step)
-        checks = [index for index, command in enumerate(commands) if command.checks]
-        if checks:
-            later = commands[checks[-1] + 1 :]
-            if any(command.edits for command in later):
+        found = [index for index, command in enumerate(commands) if checks(command)]
+        if found:
+            later = commands[found[-1] + 1 :]
+            if any(edits(command) for command in later):
                 break
             return _verdict(step, exit_code_is_its_own=not later)
         if edits_files(step) and (command_line(step) is not None or not step.failed):
