@@ -12,6 +12,7 @@ from skillbook.model.lesson import Lesson
 from skillbook.model.naming import SECTIONS, generate_description, generate_name
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
+from skillbook.model.triggers import format_triggers
 from skillbook.store.config import Config
 
 _PARTS = ("content", "error_pattern", "correct_approach")
@@ -87,6 +88,8 @@ def _metadata(op: SkillFields) -> dict[str, str | None]:
         "valid-from": op.valid_from,
         "valid-until": op.valid_until,
         "pinned": None if op.pinned is None else "true" if op.pinned else "",
+        "about": "" if op.about == "project" else op.about,
+        "when": None if op.when is None else format_triggers(op.when),
     }
     return {key: value or None for key, value in values.items() if value is not None}
 

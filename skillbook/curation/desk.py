@@ -122,6 +122,7 @@ class Desk:
         near: str | None = None,
         entry_id: str | None = None,
         proposal: "Proposal | None" = None,
+        lapses: str | None = None,
     ) -> Result:
         operation = operation_dict(op)
         files = {name: blob and blob.data for name, blob in request.files.items()} or None
@@ -142,6 +143,7 @@ class Desk:
             delta=self.draft.id,
             source=request.source,
             version=self.draft.entry(target).skill.version if target and proposal else None,
+            lapses=lapses,
             operation=operation,
             folder=request.folder,
             files=files,
@@ -161,7 +163,7 @@ class Desk:
         records = self.draft.ledger.records(verdict.near)
         seen = {run.get("key") for record in records for run in record.get("runs", ())}
         links: list[RunLink] = getattr(op, "runs", [])
-        runs = [run.model_dump() for run in links if run.key not in seen]
+        runs = [run.to_dict() for run in links if run.key not in seen]
         text = proposal.new_wording[:500]
         if verdict.outcome == "duplicate" and runs:
             details = {"runs": runs, "mistakes": list(proposal.mistakes)}

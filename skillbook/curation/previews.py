@@ -44,6 +44,8 @@ class ReviewItem:
     """The skill has changed since this was proposed."""
     evidence: tuple[dict[str, Any], ...] = ()
     """The runs and remarks behind it; for a dispute, the harmful votes."""
+    lapses: str | None = None
+    """Set if it waits for a second session and needs no decision: the last day that it waits."""
 
     def to_dict(self) -> dict[str, Any]:
         skills = {"skill": self.skill, "proposed": self.proposed, "near": self.near}
@@ -62,7 +64,8 @@ def review_items(draft: Draft) -> list[ReviewItem]:
         and not entry.standing.archivals
     )
     held = [_held_item(draft, entry) for entry in draft.inbox.values()]
-    return held + [_disputed_item(draft, entry) for entry in disputed]
+    items = held + [_disputed_item(draft, entry) for entry in disputed]
+    return sorted(items, key=lambda item: item.lapses is not None)
 
 
 def preview(draft: Draft, entry: InboxEntry) -> tuple[SkillText | None, Skill | None]:
@@ -91,12 +94,13 @@ def text_diff(old: Skill | None, new: Skill | None) -> str:
         if skill is None:
             return []
         values = {name: getattr(skill, name) for name in EDITABLE_FIELDS}
+        unset = (None, (), [], False, "global", "project")
         shown = [
             f"{name}: {', '.join(value) if isinstance(value, tuple) else value}"
+            if name != "when"
+            else f"when: {skill.trigger_line}"
             for name, value in values.items()
-            if (
-                value != getattr(other, name) if other else value not in (None, (), False, "global")
-            )
+            if (value != getattr(other, name) if other else value not in unset)
         ]
         return [*shown, *skill.body.split("\n")]
 
@@ -136,6 +140,7 @@ def _held_item(draft: Draft, entry: InboxEntry) -> ReviewItem:
         },
         stale=bool(skill and entry.version and entry.version != skill.version),
         evidence=tuple(evidence),
+        lapses=entry.lapses,
     )
 
 

@@ -4,7 +4,7 @@ import os
 import posixpath
 from dataclasses import replace
 
-from skillbook.curation import authoring, guards
+from skillbook.curation import authoring, guards, unconfirmed
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.loss import word_count
 from skillbook.curation.proposal import Proposal
@@ -13,6 +13,7 @@ from skillbook.model.actor import Audience
 from skillbook.model.delta import Add, Combine, Supersede, Update
 from skillbook.model.edits import changes_between
 from skillbook.model.ids import new_skill_id
+from skillbook.model.inbox_entry import InboxEntry
 from skillbook.model.result import Result
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
@@ -34,19 +35,40 @@ def add(desk: Desk, op: Add | Supersede, request: Request) -> Result:
     replaces = (old.skill.id,) if old else ()
     proposal = Proposal(text, skill, author, None, replaces, tuple(op.mistakes), doubt=doubt)
     verdict = desk.gate.judge(proposal, approved=request.reviewed)
+    repeated = draft.waiting(verdict.near or "") if verdict.outcome == "duplicate" else None
+    if repeated and repeated.lapses:
+        return add_again(desk, repeated, op, request)
+    # Whoever approves it later has another namespace, so the entry states the author's.
+    stated = op.model_copy(update=Audience.of(skill)._asdict() if skill.scope != "global" else {})
+    admissible = verdict.outcome in ("applied", "held")
+    if admissible and not request.reviewed and unconfirmed.is_unconfirmed(op.runs):
+        reason = "; ".join(filter(None, (unconfirmed.REASON, verdict.reason)))
+        target, lapses = old.skill.id if old else None, unconfirmed.lapse_date()
+        return desk.hold(stated, request, reason, target, verdict.near, skill_id, proposal, lapses)
     if verdict.outcome != "applied":
-        # Whoever approves it later has another namespace, so the entry states the author's.
-        stated = Audience.of(skill)._asdict() if skill.scope != "global" else {}
-        return desk.answer(op.model_copy(update=stated), request, proposal, verdict)
+        return desk.answer(stated, request, proposal, verdict)
     _refuse_if_taken(desk, skill)
     draft.rewrite(text, skill.path, None)
-    runs = [run.model_dump() for run in op.runs]
+    runs = [run.to_dict() for run in op.runs]
     details = {"runs": runs, "mistakes": list(mistakes), "reason": op.reason}
     draft.record(skill_id, "origin", author, source=request.source, **details)
     desk.changed(skill_id)
     if old:
         _retire(desk, old, request, cause="superseded", by_skill=skill_id)
     return Result(op.op, "applied", skill_id, name=skill.name)
+
+
+def add_again(desk: Desk, entry: InboxEntry, op: Add | Supersede, request: Request) -> Result:
+    """Put `op` in the place of an unconfirmed lesson that it repeats, with the runs of both."""
+    runs = unconfirmed.take_out(desk, entry, op.runs)
+    if not op.runs:  # Someone wrote it outright, so it no longer rests on that session alone.
+        runs = [run.model_copy(update={"basis": None}) for run in runs]
+    mistakes = list(dict.fromkeys((*entry.operation.get("mistakes", ()), *op.mistakes)))
+    again = op.model_copy(update={"runs": runs, "mistakes": mistakes})
+    result = add(desk, again, replace(request, skill_id=entry.id))
+    if not desk.draft.waiting(entry.id):
+        desk.draft.record(entry.skill, "review", entry=entry.id, verdict="confirmed")
+    return result
 
 
 def update(desk: Desk, op: Update, request: Request) -> Result:

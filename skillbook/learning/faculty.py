@@ -6,7 +6,7 @@ from dataclasses import replace
 from skillbook.curation.writer import Writer
 from skillbook.learning.drafting import Drafting
 from skillbook.learning.models.cast import Cast
-from skillbook.learning.models.interface import BadReplyError, BudgetError, ModelError
+from skillbook.learning.models.interface import BadReplyError, BudgetError, ModelError, SetupError
 from skillbook.learning.models.receipts import Receipts
 from skillbook.learning.parallel import in_order
 from skillbook.learning.report import Unlearned
@@ -70,6 +70,11 @@ class Faculty:
 
 def _unlearned(case: Case, error: ModelError) -> Unlearned:
     """The book keeps no note of the run, so the next `learn` takes it up again."""
-    return Unlearned(
-        "skipped" if isinstance(error, BudgetError) else "failed", case.run.id, str(error)
-    )
+    match error:
+        case BudgetError():
+            return Unlearned("skipped", case.run.id, str(error), "budget")
+        case SetupError():
+            return Unlearned("failed", case.run.id, str(error), "model-setup")
+        case BadReplyError():
+            return Unlearned("failed", case.run.id, str(error), "bad-reply")
+    return Unlearned("failed", case.run.id, str(error), "model-unavailable")

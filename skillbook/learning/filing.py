@@ -49,7 +49,7 @@ class Filing:
     def report(self, written: DeltaResult) -> LearnReport:
         filed = {note["key"] for note in self.notes}
         overtaken = (
-            Unlearned("skipped", study.note.get("id"), "it was learned already")
+            Unlearned("skipped", study.note.get("id"), "it was learned already", "learned-already")
             for study in self._harvest.studies
             if study.note["key"] not in filed
         )

@@ -98,7 +98,7 @@ def _settle(desk: Desk, hold: _Hold, ruling: Ruling, judge: str) -> Result:
     draft.release(entry)
     desk.memory.forget(entry.id)
     draft.record(entry.id, "review", entry=entry.id, verdict=ruling.verdict, reason=reason)
-    runs = [run.model_dump() for run in addition.runs]
+    runs = [run.to_dict() for run in addition.runs]
     if ruling.verdict == "same" and near.state == "live":
         draft.record(near.id, "recurrence", author, runs=runs)
         return Result("add", "duplicate", near.id, reason, near.name)

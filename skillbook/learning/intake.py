@@ -38,11 +38,16 @@ def teaching_runs(
         if run.status is None and supplied:
             run = replace(run, status=supplied, outcome_source="flag")
         if run.status is None:
-            yield Unlearned("skipped", redact(run.id), "it has no outcome; give one with --outcome")
+            yield Unlearned(
+                "skipped",
+                redact(run.id),
+                "it has no outcome; give one with --outcome",
+                "no-outcome",
+            )
         elif run.status not in ("success", "failed"):
-            yield Unlearned("skipped", redact(run.id), f"it is still {run.status}")
+            yield Unlearned("skipped", redact(run.id), f"it is still {run.status}", "running")
         elif (key := run.key) in learned or key in seen:
-            yield Unlearned("skipped", redact(run.id), "it was learned already")
+            yield Unlearned("skipped", redact(run.id), "it was learned already", "learned-already")
         else:
             seen.add(key)
             yield Teaching(

@@ -6,6 +6,19 @@ from typing import Any, Literal
 from skillbook.learning.models.meter import Usage
 from skillbook.model.result import Result
 
+UnlearnedCode = Literal[
+    "no-outcome",
+    "running",
+    "learned-already",
+    "empty",
+    "nothing-new",
+    "unreadable",
+    "budget",
+    "model-setup",
+    "model-unavailable",
+    "bad-reply",
+]
+
 
 @dataclass(frozen=True, slots=True)
 class Unlearned:
@@ -14,6 +27,8 @@ class Unlearned:
     outcome: Literal["skipped", "failed"]
     run: str | None
     reason: str
+    code: UnlearnedCode = "unreadable"
+    """The reason, for programs."""
 
 
 @dataclass(frozen=True, slots=True)

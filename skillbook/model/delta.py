@@ -20,8 +20,9 @@ from skillbook.model import limits
 from skillbook.model.dates import parse_date
 from skillbook.model.fields import split_tags
 from skillbook.model.naming import is_valid_name, section_name
-from skillbook.model.skill import Scope
+from skillbook.model.skill import About, Scope
 from skillbook.model.skill_text import tidy
+from skillbook.model.triggers import Trigger, checked_trigger
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
@@ -47,6 +48,13 @@ def _name(name: str) -> str:
 def _day(text: str) -> str:
     try:
         return text and parse_date(text).isoformat()
+    except InvalidError as error:
+        raise ValueError(str(error)) from None
+
+
+def _trigger(given: Trigger) -> Trigger:
+    try:
+        return checked_trigger(given)
     except InvalidError as error:
         raise ValueError(str(error)) from None
 
@@ -81,6 +89,11 @@ class RunLink(Strict):
     key: Line
     id: Line = ""
     outcome: Line = ""
+    basis: Literal["stated", "implied", "observed"] | None = None
+    quote: Line | None = Field(default=None, description="The words that the lesson rests on.")
+
+    def to_dict(self) -> dict[str, str]:
+        return self.model_dump(exclude_none=True)
 
 
 class BaseOperation(Strict):
@@ -103,6 +116,10 @@ class SkillFields(BaseOperation):
     valid_from: Day | None = None
     valid_until: Day | None = None
     pinned: bool | None = None
+    about: Annotated[About, BeforeValidator(_lower)] | None = None
+    when: list[Annotated[Trigger, AfterValidator(_trigger)]] | None = Field(
+        default=None, max_length=20, description='Triggers, such as {"command": "go test"}.'
+    )
 
     @model_validator(mode="after")
     def _within_limits(self) -> "SkillFields":

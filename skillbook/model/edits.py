@@ -8,7 +8,7 @@ from skillbook.model.skill import Skill
 
 EDITABLE_FIELDS = (
     *("name", "description", "section", "tags", "pinned", "scope", "namespace", "owner"),
-    *("valid_from", "valid_until"),
+    *("valid_from", "valid_until", "about", "when"),
 )
 
 

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from skillbook.errors import InvalidError
 from skillbook.model.dates import parse_date
 from skillbook.model.ids import is_usable_id
-from skillbook.model.skill import Scope, Status
+from skillbook.model.skill import About, Scope, Status
 from skillbook.model.skill_text import SkillText, SkillTextError
 
 
@@ -17,6 +17,7 @@ def skill_fields(text: SkillText, folder_name: str) -> dict[str, Any]:
         if isinstance(value, str)
     }
     status, skill_id = metadata.get("status", "").lower(), metadata.get("id", "")
+    about = metadata.get("about", "").lower()
     return {
         "id": skill_id if is_usable_id(skill_id) else "",
         "name": _string(text.front.get("name")) or folder_name,
@@ -35,6 +36,8 @@ def skill_fields(text: SkillText, folder_name: str) -> dict[str, Any]:
         "valid_until": _date(metadata, "valid-until"),
         "supersedes": metadata.get("supersedes") or None,
         "source_id": metadata.get("source-id") or None,
+        "about": about if about in get_args(About) else "project",
+        "trigger_line": metadata.get("when", ""),
     }
 
 

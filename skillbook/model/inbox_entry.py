@@ -20,6 +20,8 @@ class InboxEntry:
     source: str = "written"
     version: str | None = None
     """The version of the skill that a change was written against."""
+    lapses: str | None = None
+    """For a lesson that waits for a second session, the last day that it waits."""
     operation: dict[str, Any]
     folder: str | None = None
     files: dict[str, bytes | None] | None = None
@@ -61,6 +63,7 @@ class InboxEntry:
                 field.name: loaded[field.name] for field in fields(cls) if field.name in loaded
             }
             known["at"] = str(known["at"])
+            known["lapses"] = known.get("lapses") and str(known["lapses"])
             if files := known.get("files"):
                 known["files"] = {
                     path: content.encode()

@@ -4,11 +4,14 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from skillbook.errors import InvalidError
 from skillbook.model.lesson import Lesson
+from skillbook.model.triggers import Trigger, parse_triggers
 
 Status = Literal["candidate", "verified", "disputed"]
 State = Literal["live", "archived", "rejected"]
 Scope = Literal["global", "agent-shared", "agent-private"]
+About = Literal["project", "person", "machine"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,6 +36,9 @@ class Skill:
     valid_until: str | None = None
     supersedes: str | None = None
     source_id: str | None = None
+    about: About = "project"
+    trigger_line: str = ""
+    """Its triggers as the file states them. `when` has them parsed."""
     files: tuple[str, ...] = ()
     """Bundled files, relative to the skill's folder. Only `get` fills this in."""
 
@@ -43,8 +49,18 @@ class Skill:
     @property
     def version(self) -> str:
         """Changes with what it says and where it is filed, and not with a vote."""
-        text = "\0".join((self.description, self.body, self.section, *self.tags))
+        text = (
+            "\0".join((self.description, self.body, self.section, *self.tags)) + self.trigger_line
+        )
         return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+    @property
+    def when(self) -> list[Trigger]:
+        """Its triggers. Another tool's skill may use the same key for prose, which gives none."""
+        try:
+            return parse_triggers(self.trigger_line)
+        except InvalidError:
+            return []
 
     @property
     def lesson(self) -> Lesson:
@@ -78,5 +94,5 @@ _SUMMARY_FIELDS = (
 )
 _DETAIL_FIELDS = (
     *("body", "content", "error_pattern", "correct_approach", "pinned", "scope", "namespace"),
-    *("owner", "valid_from", "valid_until", "supersedes", "source_id", "version"),
+    *("owner", "valid_from", "valid_until", "supersedes", "source_id", "version", "about", "when"),
 )

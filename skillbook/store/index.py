@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 # A file can change twice within one tick of its timestamp, so a young file is read again.
 _SETTLED_NANOSECONDS = 2_000_000_000
 # Change the number when what a parser returns changes.
-_FILE_NAME = "files-1.sqlite"
+_FILE_NAME = "files-2.sqlite"
 _to_json = json.JSONEncoder(default=str, check_circular=False).encode
 
 Stamp = tuple[int, ...]

@@ -73,9 +73,11 @@ class Trainer:
         known, cases = learned_keys(self.writer), []
         for task, attempt in attempts:
             if attempt.error:
-                harvest.unlearned.append(Unlearned("failed", task.id, attempt.error))
+                harvest.unlearned.append(Unlearned("failed", task.id, attempt.error, "bad-reply"))
             elif (key := (run := attempt.as_run(task)).key) in known:
-                harvest.unlearned.append(Unlearned("skipped", task.id, "it was learned already"))
+                harvest.unlearned.append(
+                    Unlearned("skipped", task.id, "it was learned already", "learned-already")
+                )
             else:
                 known.add(key)
                 used = tuple(Used(*skill) for skill in attempt.used)

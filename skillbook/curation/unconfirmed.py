@@ -1,0 +1,44 @@
+"""Lessons that nobody stated and only one session shows.
+
+Each waits in the inbox until a second session shows it or a person approves it, and then lapses.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from skillbook.curation.desk import Desk
+from skillbook.model.dates import today
+from skillbook.model.delta import RunLink
+from skillbook.model.inbox_entry import InboxEntry
+from skillbook.model.result import Result
+
+REASON = "only one session suggests it, so it waits for a second one or for your approval"
+_DAYS_TO_WAIT = 90
+
+
+def is_unconfirmed(runs: Sequence[RunLink]) -> bool:
+    inferred = all(run.basis in ("implied", "observed") for run in runs)
+    return inferred and len({run.key for run in runs}) == 1
+
+
+def lapse_date() -> str:
+    return (today() + timedelta(_DAYS_TO_WAIT)).isoformat()
+
+
+def take_out(desk: Desk, entry: InboxEntry, runs: Sequence[RunLink]) -> list[RunLink]:
+    """Take an entry out of the inbox to propose it again. Returns its runs and the new ones."""
+    desk.draft.release(entry)
+    desk.memory.forget(entry.id)
+    earlier = map(RunLink.model_validate, entry.operation.get("runs", ()))
+    return list({run.key: run for run in (*earlier, *runs)}.values())
+
+
+def drop_lapsed(desk: Desk) -> list[Result]:
+    """They leave no tombstone, so a later session can suggest them again."""
+    results = []
+    for entry in desk.draft.inbox.values():
+        if entry.lapses and entry.lapses < today().isoformat():
+            desk.draft.release(entry)
+            desk.draft.record(entry.skill, "review", entry=entry.id, verdict="lapsed")
+            results.append(Result("dismiss", "applied", entry.id, "no second session showed it"))
+    return results
