@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 RunStatus = Literal["success", "failed", "unknown", "running", "pending"]
+Via = Literal["prompt", "queued", "rejection", "interrupt"]
 
 SESSION_FORMATS = ("claude-code", "codex", "gemini", "openclaw", "copilot", "pi", "opencode")
 """Transcripts of a person's work with an agent. They state no outcome, and grow when resumed."""
@@ -28,8 +29,8 @@ class Step:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     result: str | None = None  # None: the trace holds no result for this call
     failed: bool | None = None  # None: the trace does not say
-    via: Literal["prompt", "queued", "rejection", "interrupt"] = "prompt"
-    """How the person's words reached the agent."""
+    via: Via = "prompt"
+    """How the person's words reached the agent. An answer to its question counts as a rejection."""
     number: int = field(default=0, compare=False)
     """Its place in the transcript, from 1, which stays the same as that grows. 0 if not known."""
     at: str = field(default="", compare=False)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillbook.learning.traces.text import Record, label, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
+from skillbook.learning.traces.typed import typed_text
 from skillbook.model.run import Run
 
 _NOTICES = ("info", "warning", "error")
@@ -48,7 +49,10 @@ def _add_message(transcript: Transcript, kind: str, message: Record, seen: set[s
     texts = [p["text"] for p in parts if isinstance(p.get("text"), str) and not p.get("thought")]
     if any(texts) and name not in seen:
         seen.add(name)
-        transcript.say("user" if kind == "user" else "assistant", texts)
+        if kind == "user":
+            transcript.hear(typed_text(texts), message.get("timestamp"))
+        else:
+            transcript.say("assistant", texts)
     for call in mappings(message.get("toolCalls")):
         key = f"{name} {call.get('id')}"
         if call.get("result") and call.get("status") != "cancelled" and key not in seen:

@@ -1,10 +1,11 @@
 """Tell a trace's format by its shape and read its runs. Nothing here raises on bad input."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from skillbook.errors import InvalidError
 from skillbook.learning.traces import (
@@ -24,8 +25,10 @@ from skillbook.learning.traces import (
 from skillbook.learning.traces.files import event_files
 from skillbook.learning.traces.source import Entry, entries_in
 from skillbook.learning.traces.text import Record, mapping
+from skillbook.learning.traces.transcript import EmptyRunError
 from skillbook.model.run import Run
 
+BadRunCode = Literal["empty", "unknown-format", "invalid", "unreadable"]
 RunReader = Callable[[Record, Path], Run]
 EventReader = Callable[[Iterable[Record], Path], Run | Iterator[Run]]
 
@@ -58,17 +61,25 @@ class BadRun:
     """A file, line or item that could not be read: where, why, and what to do."""
 
     reason: str
+    code: BadRunCode = "invalid"
+    """`empty` is a file or a session with no steps, and `unknown-format` a file that is no run."""
 
 
 def read_runs(path: Path) -> Iterator[Run | BadRun]:
     try:
         yield from _read(_entries(path), path)
+    except EmptyRunError as error:
+        yield _bad(path, "", str(error), "empty")
     except InvalidError as error:
         yield _bad(path, "", str(error))
     except OSError as error:
-        yield _bad(path, "", f"it cannot be opened ({error.strerror}). Check the path")
+        yield _bad(
+            path, "", f"it cannot be opened ({error.strerror}). Check the path", "unreadable"
+        )
     except zstd.FAULTS as error:
-        yield _bad(path, "", f"it cannot be decompressed ({error}). Copy the file again")
+        yield _bad(
+            path, "", f"it cannot be decompressed ({error}). Copy the file again", "unreadable"
+        )
     except RecursionError:
         yield _bad(path, "", "its JSON is nested too deeply. Flatten it")
 
@@ -114,7 +125,9 @@ def _read(entries: Iterator[Entry], path: Path) -> Iterator[Run | BadRun]:
             break
     first = strays[0] if strays else Entry("")
     cause = first.problem or "it holds no run in a known format"
-    yield _bad(path, first.place if first.problem else "", f"{cause}. {_PLAIN_SHAPE}")
+    yield _bad(
+        path, first.place if first.problem else "", f"{cause}. {_PLAIN_SHAPE}", "unknown-format"
+    )
 
 
 def _read_run(entry: Entry, path: Path) -> Run | BadRun:
@@ -124,6 +137,8 @@ def _read_run(entry: Entry, path: Path) -> Run | BadRun:
         return _bad(path, entry.place, f"{entry.problem or 'it is not a run'}. {_PLAIN_SHAPE}")
     try:
         return read(record, path)
+    except EmptyRunError as error:
+        return _bad(path, entry.place, str(error), "empty")
     except InvalidError as error:
         return _bad(path, entry.place, str(error))
     except RecursionError:
@@ -145,9 +160,13 @@ def _read_events(read: EventReader, entries: Iterable[Entry], path: Path) -> Ite
     yield from [runs] if isinstance(runs, Run) else runs
     if broken:
         others = f" with {broken - 1} more" if broken > 1 else ""
-        reason = f"{first_broken.problem}, so it is left out{others}. Mend or delete it"
-        yield _bad(path, first_broken.place, reason)
+        reason = f"{first_broken.problem}, so it is left out{others}"
+        if isinstance(runs, Run) and runs.format not in ("plain", "otel"):
+            # An agent wrote this file, and may be writing it still. The user cannot correct it.
+            logging.getLogger("skillbook").warning("%s, %s: %s", path, first_broken.place, reason)
+        else:
+            yield _bad(path, first_broken.place, f"{reason}. Correct or delete it")
 
 
-def _bad(path: Path, place: str, reason: str) -> BadRun:
-    return BadRun(f"{path}{', ' if place else ''}{place}: {reason}.")
+def _bad(path: Path, place: str, reason: str, code: BadRunCode = "invalid") -> BadRun:
+    return BadRun(f"{path}{', ' if place else ''}{place}: {reason}.", code)

@@ -18,7 +18,7 @@ def reported_outcome(trajectory: Path, instance: str) -> Outcome | None:
     try:
         report = mapping(json.loads(path.read_bytes()))
     except (OSError, ValueError) as error:
-        raise InvalidError(f"{path} cannot be read ({error}). Mend or remove it") from None
+        raise InvalidError(f"{path} cannot be read ({error}). Correct or remove it") from None
     # The harness nests a verdict under the instance's ID, or lists the IDs of a whole batch.
     resolved = (mapping(report.get(instance)) or report).get("resolved")
     for key, verdict in (("resolved_ids", True), ("unresolved_ids", False)):

@@ -14,6 +14,7 @@ import ijson
 from skillbook.errors import InvalidError
 from skillbook.learning.traces import zstd
 from skillbook.learning.traces.text import Streamed, clipped
+from skillbook.learning.traces.transcript import EmptyRunError
 
 MAX_BYTES = 512 * 2**20
 # Up to this size a line or document is parsed whole; a larger one, piece by piece.
@@ -38,7 +39,7 @@ def entries_in(path: Path) -> Iterator[Entry]:
         elif size > _WHOLE_BYTES:
             yield from _streamed(stream, "", partial(_messages, path, None))
         elif not (data := stream.read()).strip():
-            raise InvalidError("it is empty. Give a trace that has steps")
+            raise EmptyRunError("it is empty. Give a trace that has steps")
         elif isinstance((entry := _parsed(data, "")).value, list):
             yield from (Entry(f"item {n}", item) for n, item in enumerate(entry.value, 1))
         else:
@@ -154,7 +155,9 @@ def _messages(path: Path, line_start: int | None) -> Iterator[Any]:
         try:
             yield from ijson.items(source, "messages.item", use_float=True, buf_size=2**21)
         except ijson.JSONError:
-            raise InvalidError("it is not valid JSON, or is cut short. Mend it") from None
+            raise InvalidError(
+                "it is not valid JSON, or is cut short. Copy the file again"
+            ) from None
 
 
 class _LongLine:

@@ -16,6 +16,11 @@ class Steps:
         self.count = 0
         self.lost_errors = 0
         self._by_number: dict[int, Step] = {}
+        self._always_kept: list[Step] = []
+
+    def add_always_kept(self, step: Step) -> None:
+        self.count += 1
+        self._always_kept.append(replace(step, number=self.count))
 
     def add(self, step: Step) -> int:
         """Returns the step's number, which stays the same when others are dropped."""
@@ -30,7 +35,7 @@ class Steps:
             self._by_number[number] = replace(call, result=result, failed=failed)
 
     def kept(self) -> list[Step]:
-        return list(self._by_number.values())
+        return sorted([*self._by_number.values(), *self._always_kept], key=lambda step: step.number)
 
     def _thin(self) -> None:
         numbers = list(self._by_number)

@@ -10,12 +10,14 @@ from skillbook.learning.traces.outcome import Outcome, last_check, status_named
 from skillbook.learning.traces.results import unwrapped
 from skillbook.learning.traces.steps import Steps
 from skillbook.learning.traces.text import cleaned, clipped, decoded, mapping, text_of
-from skillbook.model.run import Run, Step, map_strings
+from skillbook.model.run import SESSION_FORMATS, Run, Step, Via, map_strings
 
 _TEXT_LIMIT = 16_000
 # Once a run holds this much text, later steps keep little more than an error needs.
 _RUN_BUDGET = 4_000_000
 _LEAN_LIMIT, _LEAN_ERROR_LIMIT = 300, 1_500
+# Only a paste is longer than the first limit, or fills the budget that brings in the second.
+_TYPED_LIMIT, _TYPED_BUDGET, _LATE_TYPED_LIMIT = 64_000, 8_000_000, 8_000
 
 _OWN_TOOL = re.compile(
     r"(?:.*skillbook[^a-z]+)?(list_skills|search_skills|get_skill|get_skill_file|vote_skill"
@@ -23,6 +25,10 @@ _OWN_TOOL = re.compile(
     r"|update_state)",
     re.I,
 )
+
+
+class EmptyRunError(InvalidError):
+    """A trace of a known format in which nothing happened."""
 
 
 class Transcript:
@@ -37,6 +43,29 @@ class Transcript:
         self._turn_start = 0
         self._report: Outcome | None = None
         self._unknown_steps, self._first_unknown = 0, ""
+        self._parent: str | None = None
+        self._brief = ""
+        self._typed_length = 0
+        self._interrupted = False
+
+    def set_parent(self, session: Any) -> None:
+        """Mark this as a subagent's run, in which another agent speaks as the user."""
+        self._parent = cleaned(str(session or "unknown"))
+
+    def note_interrupt(self) -> None:
+        self._interrupted = True
+
+    def hear(self, text: str, at: Any = None, via: Via = "prompt") -> None:
+        """Add what the person typed in a session, as `typed_text` gives it."""
+        if self._parent:
+            self._brief = self._brief or text
+        elif text:
+            limit = _TYPED_LIMIT if self._typed_length < _TYPED_BUDGET else _LATE_TYPED_LIMIT
+            text = clipped(text, limit)
+            self._typed_length += len(text)
+            via = "interrupt" if self._interrupted and via == "prompt" else via
+            self._steps.add_always_kept(Step("user", text, via=via, at=str(at or "")))
+            self._turn_start, self._interrupted = self._steps.count, False
 
     def say(self, kind: Literal["user", "assistant"], content: Any) -> None:
         if text := self._kept(cleaned(text_of(content))):
@@ -66,6 +95,11 @@ class Transcript:
         if not self._waiting:
             self._turn_start = self._steps.count
 
+    def add_finished_call(self, tool: Any, arguments: Any, content: Any, failed: Any) -> None:
+        call_id = f"step {self._steps.count}"
+        self.call(call_id, tool, arguments)
+        self.answer(call_id, content, failed)
+
     def report(self, outcome: Any) -> None:
         """Note the agent's own verdict on its work. The last one counts."""
         status = status_named(outcome)
@@ -78,14 +112,13 @@ class Transcript:
         self._first_unknown = self._first_unknown or f"{field} {value!r:.40} is unknown"
 
     def run(self, run_id: Any, outcome: Outcome | None = None, task: Any = None) -> Run:
-        """The finished run. With no `outcome` given, the steps themselves may show one."""
+        """The finished run. With no `outcome` given, a benchmark's steps may show one."""
         steps = tuple(step for step in self._steps.kept() if not _OWN_TOOL.fullmatch(step.tool))
         if not steps:
-            raise InvalidError("it holds no messages or tool calls. Give a trace that has steps")
+            raise EmptyRunError("it holds no messages or tool calls. Give a trace that has steps")
         if self._unknown_steps:
             logging.getLogger("skillbook").warning(
-                "%s: %s, so its step is left out (%d in all). "
-                "Correct it to learn from the whole run",
+                "%s: %s, so its step is left out (%d in all)",
                 self._path,
                 self._first_unknown,
                 self._unknown_steps,
@@ -97,10 +130,16 @@ class Transcript:
                 self._steps.count,
                 self._steps.lost_errors,
             )
-        status, source = outcome or self._report or last_check(steps)
+        # A session moves from topic to topic, so its last test says nothing of the whole.
+        outcome = outcome or self._report or (Outcome() if self._is_session else last_check(steps))
         asked = next((step.text for step in steps if step.kind == "user"), "")
-        task = clipped(cleaned(text_of(task)), _TEXT_LIMIT) or asked
-        return Run(cleaned(str(run_id)), task, status, source, self.format, self.agent, steps)
+        task = clipped(cleaned(text_of(task)) or self._brief, _TEXT_LIMIT) or asked
+        run_id = cleaned(str(run_id))
+        return Run(run_id, task, *outcome, self.format, self.agent, steps, self._parent)
+
+    @property
+    def _is_session(self) -> bool:
+        return self.format in SESSION_FORMATS
 
     def _take_waiting(self, call_id: str) -> int | None:
         if not call_id and self._waiting:

@@ -45,7 +45,7 @@ def test_a_chat_gives_each_step_once_and_no_injected_text(tmp_path, records):
         "s-1",
         "gemini",
         "Run the tests",
-        "success",
+        None,
     )
     assert [(step.text or step.result, step.failed) for step in run.steps[1:]] == [
         ("Running them.", None),

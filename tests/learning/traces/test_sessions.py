@@ -5,6 +5,7 @@ import pytest
 
 from skillbook.learning.traces import read_runs
 from skillbook.learning.traces.saved import saved_transcripts
+from skillbook.learning.traces.transcript import Transcript
 
 PASSED = ("Bash", {"command": "pytest -q"}, "3 passed in 0.1s", False)
 FAILED = ("Bash", {"command": "pytest -q"}, "1 failed, 2 passed in 0.1s", True)
@@ -40,9 +41,16 @@ def session(path, *calls, prompt="Fix it.", **fields):
         ([EDIT, LOOK], None, None),
     ],
 )
-def test_the_outcome_is_the_agents_report_else_the_last_test(tmp_path, calls, status, source):
-    run = session(tmp_path / "s.jsonl", *calls)
+def test_only_a_benchmark_run_takes_its_outcome_from_the_last_test(tmp_path, calls, status, source):
+    benchmark = Transcript(tmp_path, "atif")
+    for call in calls:
+        benchmark.add_finished_call(*call)
+    run = benchmark.run("r")
     assert (run.status, run.outcome_source) == (status, source)
+
+    run = session(tmp_path / "s.jsonl", *calls)
+    expected = (status, source) if source == "agent-report" else (None, None)
+    assert (run.status, run.outcome_source) == expected
 
 
 def test_injected_text_and_the_books_own_tools_are_stripped(tmp_path):
