@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from skillbook.model.actor import Actor
-from skillbook.recall.library import Library
-from skillbook.recall.reader import Day, Reader, narrowed
+from skillbook.recall.reader import Day, Reader, filter_skills
+from skillbook.recall.search.resources import SearchResources
 from skillbook.store.locate import find_book
 from skillbook.store.store import Store
 
@@ -53,7 +53,7 @@ class Book:
         if not isinstance(reader, Reader):
             raise TypeError("open a book with Book.open(path), or make one with Book.init(path)")
         self._reader = reader
-        self._store = reader.library.store
+        self._store = reader.store
 
     @classmethod
     def init(cls, path: PathLike | None = None, *, in_tree: bool = False) -> Self:
@@ -68,7 +68,7 @@ class Book:
     ) -> Self:
         """The book at `path`, else at SKILLBOOK_BOOK, else the nearest one."""
         actor = Actor(agent or "", bool(agent), namespace or None)
-        return cls(Reader(Library(Store(find_book(path))), actor))
+        return cls(Reader(SearchResources(Store(find_book(path))), actor))
 
     @property
     def path(self) -> Path:
@@ -101,8 +101,8 @@ class Book:
         from skillbook.store.snapshot import Snapshot, commit_at
 
         commit, day = commit_at(self._store.git, when)
-        past = Library(Snapshot(self._store.git, commit), vectors_of=self._reader.library)
-        return type(self)(Reader(past, self._reader.actor, day, self._reader.library))
+        past = SearchResources(Snapshot(self._store.git, commit), vectors_of=self._reader.resources)
+        return type(self)(Reader(past, self._reader.actor, day, self._store))
 
     # Reading
 
@@ -118,7 +118,7 @@ class Book:
     ) -> builtins.list[Skill]:
         """By name. A person may also ask for the state `archived`, `rejected` or `all`."""
         skills = self._reader.skills(state, valid_at)
-        skills = narrowed(skills, section, tag, status, min_effectiveness)
+        skills = filter_skills(skills, section, tag, status, min_effectiveness)
         return sorted(skills, key=lambda skill: (skill.name, skill.id))
 
     def get(self, ref: str, *, any_state: bool = False, valid_at: Day = None) -> Skill:
@@ -148,8 +148,8 @@ class Book:
         skills = self._reader.current(valid_at)
         filtered = section or tag or min_effectiveness is not None
         depth = len(skills) if filtered else limit
-        ranked = self._reader.library.searcher.rank(query, skills, depth, strict=strict)
-        return narrowed(ranked, section, tag, None, min_effectiveness)[: max(limit, 0)]
+        ranked = self._reader.resources.searcher.rank(query, skills, depth, strict=strict)
+        return filter_skills(ranked, section, tag, None, min_effectiveness)[: max(limit, 0)]
 
     def context(
         self, task: str | None = None, budget: int = 4000, *, valid_at: Day = None
@@ -157,8 +157,8 @@ class Book:
         """The playbook for a prompt: all of it if it fits `budget` tokens, else the best part."""
         from skillbook.recall.context import context_for
 
-        skills, library = self._reader.current(valid_at), self._reader.library
-        return context_for(task, skills, budget, lambda: library.searcher)
+        skills, resources = self._reader.current(valid_at), self._reader.resources
+        return context_for(task, skills, budget, lambda: resources.searcher)
 
     def why(self, ref: str) -> Provenance:
         """The runs, votes, reviews and edits behind a skill."""
@@ -168,9 +168,9 @@ class Book:
 
     def log(self, ref: str | None = None, limit: int = 20) -> builtins.list[LogEntry]:
         """The latest commits of the book, or of one skill."""
-        from skillbook.recall.journey import read_journey
+        from skillbook.recall.provenance import read_history
 
-        return read_journey(self._reader, ref, limit)
+        return read_history(self._reader, ref, limit)
 
     def review(self) -> builtins.list[ReviewItem]:
         """What waits for a person: the inbox, then the disputed skills."""
@@ -368,10 +368,10 @@ class Book:
     def _writer(self) -> Writer:
         from skillbook.curation.writer import Writer
 
-        actor, library = self._reader.actor, self._reader.library
+        actor, resources = self._reader.actor, self._reader.resources
 
         def writing_as() -> Actor:
             named = actor.is_agent or not self._store.repository
             return actor if named else replace(actor, name=self._store.git.person.name)
 
-        return Writer(self._store, writing_as, lambda: library.vectors)
+        return Writer(self._store, writing_as, lambda: resources.vectors)

@@ -1,4 +1,4 @@
-"""Write a file so that a reader sees the old content or the new, and never a part.
+"""Write a file so that no reader sees half of it, and tell when a file has changed.
 
 Hooks import this on every tool call, so it loads nothing that Python has not loaded already.
 """
@@ -9,6 +9,8 @@ import sys
 import time
 
 _WINDOWS_RETRY_SECONDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
+
+FileStamp = tuple[int, ...]
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, *, durable: bool = False) -> None:
@@ -42,3 +44,9 @@ def replace_file(source: str | os.PathLike[str], target: str | os.PathLike[str])
         except PermissionError:
             time.sleep(seconds)
     return os.replace(source, target)
+
+
+def file_stamp(path: str) -> FileStamp:
+    """A value that changes whenever the file does."""
+    found = os.stat(path)
+    return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino

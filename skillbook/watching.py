@@ -25,7 +25,7 @@ from skillbook.lint import Finding, lint
 from skillbook.model.result import DeltaResult
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.store import Store
-from skillbook.store.worktree import is_litter
+from skillbook.store.worktree import is_editor_file
 
 _STILL_SECONDS = 0.7
 _LOOK_ANYWAY_SECONDS = 5.0
@@ -137,7 +137,7 @@ class Watcher:
 
 def _stamps(paths: Iterable[Path]) -> _Stamps:
     stamps: _Stamps = {}
-    for path in (path for path in paths if not is_litter(path.as_posix())):
+    for path in (path for path in paths if not is_editor_file(path.as_posix())):
         try:
             stat = path.lstat()
             stamps[path] = stat.st_mtime_ns, stat.st_size

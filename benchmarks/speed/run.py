@@ -24,7 +24,9 @@ from skillbook import Book
 
 SKILLBOOK = str(shutil.which("skillbook", path=Path(sys.executable).parent))
 EMPTY_TYPER = "import typer\ntyper.run(lambda: None)"
-EMBED_ONE = "from skillbook.recall.embedder import Embedder\nEmbedder().embed(['one text'])"
+EMBED_ONE = (
+    "from skillbook.recall.search.ranking.embedder import Embedder\nEmbedder().embed(['one text'])"
+)
 VALIDATE_ALL = """import pathlib, skills_ref
 assert not any(map(skills_ref.validate, pathlib.Path('skills').glob('*/')))"""
 

@@ -14,8 +14,8 @@ from skillbook.model.actor import Actor
 from skillbook.model.skill import Skill
 from skillbook.model.tokens import count_tokens
 from skillbook.recall.context import entry_text
-from skillbook.recall.library import Library
 from skillbook.recall.reader import Reader
+from skillbook.recall.search.resources import SearchResources
 from skillbook.store.store import Store
 
 if TYPE_CHECKING:
@@ -44,12 +44,12 @@ def brief(call: "Call", spool: Spool) -> None:
     watchdog.daemon = True
     watchdog.start()
     try:
-        library = Library(Store(spool.book))
-        book = Book(Reader(library, Actor(call.agent, True, call.namespace)))
+        resources = SearchResources(Store(spool.book))
+        book = Book(Reader(resources, Actor(call.agent, True, call.namespace)))
         if call.event == "start":
-            _start(call, spool, book, library.store)
+            _start(call, spool, book, resources.store)
         else:
-            _prompt(call, spool, book, library)
+            _prompt(call, spool, book, resources)
     finally:
         watchdog.cancel()
 
@@ -70,7 +70,7 @@ def lessons_text(skills: Sequence[Skill]) -> str:
 
 
 def _start(call: "Call", spool: Spool, book: Book, store: Store) -> None:
-    from skillbook.recall.links import refresh_links
+    from skillbook.links.folders import refresh_links
 
     refresh_links(store)  # A pull or a new day may have changed what is live.
     if any(session.is_due for session in spool.queued()):
@@ -79,11 +79,11 @@ def _start(call: "Call", spool: Spool, book: Book, store: Store) -> None:
         _tell(call, resume.text)
 
 
-def _prompt(call: "Call", spool: Spool, book: Book, library: Library) -> None:
+def _prompt(call: "Call", spool: Spool, book: Book, resources: SearchResources) -> None:
     from skillbook.agents.hurried import HurriedEmbedder
 
     environment = dict(os.environ)
-    embedder = library.vectors.embedder = HurriedEmbedder(library.vectors.embedder.model)
+    embedder = resources.vectors.embedder = HurriedEmbedder(resources.vectors.embedder.model)
     if prompt := call.text("prompt").strip():
         _tell(call, lessons_text(book.search(prompt, _MOST_LESSONS, strict=True)))
     if embedder.was_unready:

@@ -18,7 +18,7 @@ from skillbook.agents.spool import Spool, hooks_are_off
 from skillbook.agents.wiring import Wiring
 from skillbook.book import Book
 from skillbook.errors import NotFoundError, SkillbookError
-from skillbook.recall import links
+from skillbook.links import folders as links
 from skillbook.store.locate import find_book
 from skillbook.store.store import Store
 from skillbook.tools.outbox import waiting

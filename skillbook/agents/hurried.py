@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 
 from skillbook.errors import EmbedderError
-from skillbook.recall.embedder import Embedder, Matrix
+from skillbook.recall.search.embedder import Embedder, Matrix
 
 _MOST_TEXTS = 64
 

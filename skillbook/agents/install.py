@@ -12,8 +12,8 @@ from skillbook.agents.site import Installed, Site
 from skillbook.agents.wiring import Change, Report, Wiring
 from skillbook.book import Book
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.recall import links
-from skillbook.store.git import Git
+from skillbook.git.runner import Git
+from skillbook.links import folders as links
 from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK, find_book
 from skillbook.store.store import Store
 

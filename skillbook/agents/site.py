@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillbook.agents.hosts import Host, Places
-from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK, Repository, find_repository
+from skillbook.git.repository import Repository, find_repository
+from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK
 
 
 class Installed(NamedTuple):

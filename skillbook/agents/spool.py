@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skillbook.errors import NotFoundError, SkillbookError
-from skillbook.store.locate import find_repository
+from skillbook.git.repository import find_repository
 
 HOOKS_VARIABLE = "SKILLBOOK_HOOKS"
 """`off` makes every hook return at once. Whatever skillbook itself starts gets that."""

@@ -4,7 +4,7 @@ from skillbook.agents import entries, gateway
 from skillbook.agents.hosts import HOSTS, Host
 from skillbook.agents.site import Site
 from skillbook.agents.wiring import Change, Report, Wiring
-from skillbook.recall import links
+from skillbook.links import folders as links
 
 
 def uninstall(site: Site, host: Host, *, dry_run: bool = False) -> Report:

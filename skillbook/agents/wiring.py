@@ -12,7 +12,7 @@ from skillbook.agents.hosts import Host
 from skillbook.agents.jsonc import Keys
 from skillbook.agents.site import Site
 from skillbook.errors import SkillbookError
-from skillbook.store.excludes import exclude
+from skillbook.git.excludes import exclude
 from skillbook.store.locate import find_book
 from skillbook.store.store import Store
 

@@ -97,8 +97,8 @@ def learn(
 
 
 def _saved(host: Host) -> list[Path]:
+    from skillbook.git.repository import find_repository
     from skillbook.learning.traces.saved import saved_transcripts
-    from skillbook.store.locate import find_repository
 
     repository = find_repository(Path.cwd())
     project = repository.work_tree if repository else Path.cwd()

@@ -63,9 +63,9 @@ def sync(
 
 def merge_driver(base: Path, ours: Path, theirs: Path) -> None:
     """Git calls this for a SKILL.md that both sides changed."""
-    from skillbook.store.merging.driver import drive
+    from skillbook.store.merge.driver import run_driver
 
-    if not drive(base, ours, theirs):
+    if not run_driver(base, ours, theirs):
         warn("Both sides edited one passage of a skill; `skillbook merge` settles it.")
         raise typer.Exit(1)
 

@@ -7,9 +7,9 @@ from skillbook.model.ids import new_skill_id
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
 from skillbook.model.splice import with_metadata
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
-from skillbook.store.settle import counter_lines
+from skillbook.store.file_plan import counter_lines
 
 
 def with_identity(text: SkillText, written: Skill, skill_id: str | None = None) -> SkillText:
@@ -38,7 +38,7 @@ def record_adoption(
         draft.record(written.id, "adjust", record_id=record_id, reason=reason, **counters)
 
 
-def adopt_unrecorded(draft: Draft, entry: Entry) -> Entry:
+def adopt_unrecorded(draft: Draft, entry: CatalogEntry) -> CatalogEntry:
     """A skill copied in with its ID keeps the counters that it came with."""
     if entry.standing.has_origin:
         return entry

@@ -12,7 +12,7 @@ from skillbook.model.delta import RunLink, StateOperation, Vote
 from skillbook.model.delta_parsing import parse_delta
 from skillbook.model.ids import now
 from skillbook.model.result import DeltaResult, Result
-from skillbook.store.history import plain
+from skillbook.store.history import safe_name
 from skillbook.store.runs import read_run_notes, write_run_note
 
 
@@ -81,7 +81,7 @@ def _finished_task(desk: Desk, results: list[Result], run: Mapping[str, str]) ->
         led_to = [{"op": r.op, "outcome": r.outcome, "id": r.id} for r in results]
         clean = {key: without_secrets(text) for key, text in run.items() if key != "key"}
         write_run_note(desk.draft, {"key": note.key, **clean, "at": now(), "results": led_to})
-    subject = f"Finish a task ({plain(note.outcome)}): {summary(results) or 'no new lesson'}"
+    subject = f"Finish a task ({safe_name(note.outcome)}): {summary(results) or 'no new lesson'}"
     return Planned(results, subject, [note.key[:16]])
 
 

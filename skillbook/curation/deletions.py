@@ -6,26 +6,25 @@ import posixpath
 from functools import cached_property
 
 from skillbook.curation.desk import Desk
+from skillbook.git.changes import Blob, read_blob
+from skillbook.git.runner import Git
 from skillbook.model.actor import Actor, Audience
 from skillbook.model.record import Record
 from skillbook.model.result import Result
 from skillbook.model.skill import Skill, State
 from skillbook.model.wording import wording_key
-from skillbook.store.changes import Blob, read_blob
+from skillbook.store.deleted import DeletedContent, DeletedFile, DeletionFinder, skills_outside_book
 from skillbook.store.draft import Draft
-from skillbook.store.git import Git
 from skillbook.store.layout import MAIN_FILES
-from skillbook.store.remains import Remains, strays_by_id
 from skillbook.store.store import Store
-from skillbook.store.vanished import Search, Vanished
-from skillbook.store.versions import Version, parse_version
+from skillbook.store.versions import SkillVersion, parse_version
 
 # Reverting one of these takes back a batch, and passes no judgement on each lesson in it.
 _BATCH_SOURCES = ("imported", "refined", "adopted")
 
 
 def bury_deleted(desk: Desk, store: Store) -> list[Result]:
-    search, draft, git = Search(store), desk.draft, store.git
+    search, draft, git = DeletionFinder(store), desk.draft, store.git
     vanished, survivors = search.found(), _Survivors(draft, git)
     blobs = git.blobs(f"{gone.last_seen}:./{gone.path}" for gone in vanished)
     missing = []
@@ -33,7 +32,7 @@ def bury_deleted(desk: Desk, store: Store) -> list[Result]:
         last = parse_version(draft.catalog, blobs.get(f"{gone.last_seen}:./{gone.path}"), gone.path)
         if last and last.skill.id and not survivors.include(gone, last.skill):
             missing.append((gone, last))
-    remains = Remains(git, draft.layout, [(gone, last.skill.id) for gone, last in missing])
+    remains = DeletedContent(git, draft.layout, [(gone, last.skill.id) for gone, last in missing])
     results = [
         result
         for gone, last in missing
@@ -49,7 +48,7 @@ class _Survivors:
     def __init__(self, draft: Draft, git: Git) -> None:
         self._draft, self._catalog, self._git = draft, draft.catalog, git
 
-    def include(self, gone: Vanished, skill: Skill) -> bool:
+    def include(self, gone: DeletedFile, skill: Skill) -> bool:
         """It was renamed, went back to the inbox, or is in the middle of an edit."""
         if skill.id in self._catalog.copies or self._draft.waiting(skill.id):
             return True
@@ -63,7 +62,7 @@ class _Survivors:
         twins = self._live.get(wording_key(skill.body), ()) if skill.body else ()
         return next((t for t in twins if Audience.of(t).covers(Audience.of(skill))), None)
 
-    def _is_edited_in_place(self, gone: Vanished) -> bool:
+    def _is_edited_in_place(self, gone: DeletedFile) -> bool:
         """Its ID is lost or mistyped, and `commit` will put that back."""
         now = self._by_path.get(gone.path)
         if now is None or not now.id:
@@ -71,7 +70,7 @@ class _Survivors:
         moved_in = self._draft.ledger.standing(now.id).has_origin
         return gone.author is None and not (moved_in and len(self._catalog.copies[now.id]) == 1)
 
-    def _moved_out(self, gone: Vanished, skill: Skill) -> bool:
+    def _moved_out(self, gone: DeletedFile, skill: Skill) -> bool:
         for path in self._strays.get(skill.id, ()):
             if self._git.file_at(gone.last_seen, path) is None:
                 logging.getLogger("skillbook").warning(
@@ -97,11 +96,16 @@ class _Survivors:
 
     @cached_property
     def _strays(self) -> dict[str, list[str]]:
-        return strays_by_id(self._catalog, self._git)
+        return skills_outside_book(self._catalog, self._git)
 
 
 def _bury(
-    draft: Draft, git: Git, gone: Vanished, last: Version, remains: Remains, survivors: _Survivors
+    draft: Draft,
+    git: Git,
+    gone: DeletedFile,
+    last: SkillVersion,
+    remains: DeletedContent,
+    survivors: _Survivors,
 ) -> Result | None:
     skill, kept = last.skill, draft.ledger.records(last.skill.id)
     if skill.state != "live" and not draft.ledger.standing(skill.id).has_origin and gone.by_revert:
@@ -122,7 +126,7 @@ def _bury(
         by = Actor(gone.author, is_agent=False) if gone.author else git.person
         reverted = gone.by_revert or (origin in lost and gone.author is not None)
         state, why = _verdict(draft, skill, by, origin, reverted, survivors.twin_of(skill))
-    path = f"{draft.layout.shelf(state)}/{skill.id}/{MAIN_FILES[state]}"
+    path = f"{draft.layout.state_folder(state)}/{skill.id}/{MAIN_FILES[state]}"
     draft.rewrite(last.text, path, None, _bundle(draft, gone, remains.files(gone)))
     note = f"{why}; it is {state}, and `skillbook restore {skill.id}` makes it live"
     op = "reject" if state == "rejected" else "archive"
@@ -146,7 +150,7 @@ def _verdict(
     return "rejected", why
 
 
-def _bundle(draft: Draft, gone: Vanished, committed: dict[str, Blob]) -> dict[str, Blob | None]:
+def _bundle(draft: Draft, gone: DeletedFile, committed: dict[str, Blob]) -> dict[str, Blob | None]:
     """The skill's other files. What is left of its folder goes with it."""
     folder, root = posixpath.dirname(gone.path), draft.layout.root
     files: dict[str, Blob | None] = {}

@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 from skillbook.curation.adoption import adopt_unrecorded
 from skillbook.errors import EmbedderError, InvalidError, NotFoundError
+from skillbook.git.changes import PLAIN, Blob
 from skillbook.model.actor import Actor, Audience
 from skillbook.model.delta import Add, Operation, RunLink, operation_dict
 from skillbook.model.ids import new_id, now
 from skillbook.model.inbox_entry import InboxEntry
 from skillbook.model.result import Result
-from skillbook.recall.lookup import pick
-from skillbook.store.catalog import Entry
-from skillbook.store.changes import PLAIN, Blob
+from skillbook.recall.lookup import pick_skill
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
 if TYPE_CHECKING:
     from skillbook.curation.gate import Gate
     from skillbook.curation.memory import Known, Memory
     from skillbook.curation.proposal import Proposal, Verdict
-    from skillbook.recall.vectors import Vectors
+    from skillbook.recall.search.vectors import VectorCache
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +42,7 @@ class Request:
 
 
 class Desk:
-    def __init__(self, draft: Draft, vectors: Callable[[], "Vectors"]) -> None:
+    def __init__(self, draft: Draft, vectors: Callable[[], "VectorCache"]) -> None:
         self.draft = draft
         self.latest_votes: dict[str, dict[tuple[str, str], str]] = {}
         self.vectors = vectors
@@ -59,10 +59,10 @@ class Desk:
 
         return Gate(self.draft, self.memory)
 
-    def target(self, ref: str) -> Entry:
+    def target(self, ref: str) -> CatalogEntry:
         """The skill that an operation names, in any state."""
         try:
-            entry = pick(ref, self.draft.find(ref), self.draft.actor)
+            entry = pick_skill(ref, self.draft.find(ref), self.draft.actor)
         except NotFoundError:
             if self.draft.waiting(ref):
                 raise InvalidError(f"{ref} still waits in the inbox; approve it first") from None
@@ -71,7 +71,7 @@ class Desk:
             raise InvalidError(f"{entry.written.path} has no ID yet; run `skillbook commit`")
         return adopt_unrecorded(self.draft, entry)
 
-    def live_target(self, ref: str) -> Entry:
+    def live_target(self, ref: str) -> CatalogEntry:
         entry = self.target(ref)
         if entry.skill.state != "live":
             raise InvalidError(f"{ref} is {entry.skill.state}; a person can restore it first")

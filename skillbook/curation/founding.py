@@ -7,11 +7,11 @@ from pathlib import Path
 from skillbook.curation.desk import Desk
 from skillbook.curation.writer import Planned, Writer
 from skillbook.errors import GitError, SkillbookError
+from skillbook.git.changes import write_blob
+from skillbook.git.runner import Git
 from skillbook.model.ids import new_id
-from skillbook.recall.library import Library
-from skillbook.store.changes import put_blob
+from skillbook.recall.search.resources import SearchResources
 from skillbook.store.creation import choose_root, create_repository, first_files, hide_from_project
-from skillbook.store.git import Git
 from skillbook.store.history import commit_message
 from skillbook.store.layout import Layout
 from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK
@@ -34,9 +34,9 @@ def found_book(path: Path | None, *, in_tree: bool) -> Path:
         raise SkillbookError(
             f"cannot make a book in {root}: {error.strerror}; choose a folder that you can write to"
         ) from error
-    library = Library(Store(root))
-    if next(library.store.layout.main_files(), None):
-        _adopt(library)
+    resources = SearchResources(Store(root))
+    if next(resources.store.layout.main_files(), None):
+        _adopt(resources)
     return root
 
 
@@ -52,21 +52,21 @@ def _first_commit(root: Path, in_tree: bool) -> None:
     if what := git.unfinished():
         raise GitError(f"a git {what} is under way in {root}; finish or abort it first")
     changes = first_files(root, git, in_tree=in_tree)
-    put_blob(root, CONFIG_FILE, changes.files[CONFIG_FILE])
+    write_blob(root, CONFIG_FILE, changes.files[CONFIG_FILE])
     with Store(root).locked() as transaction:
         message = commit_message("Start a skillbook", (), new_id("dlt"), git.person)
         transaction.commit(changes, message, git.status([CONFIG_FILE]))
 
 
-def _adopt(library: Library) -> None:
+def _adopt(resources: SearchResources) -> None:
     from skillbook.curation.hand_edits import adopt_all
 
-    store = library.store
+    store = resources.store
 
     def plan(desk: Desk) -> Planned:
         return Planned(adopt_all(desk, store.git), independent=True)
 
-    writer = Writer(store, lambda: store.git.person, lambda: library.vectors)
+    writer = Writer(store, lambda: store.git.person, lambda: resources.vectors)
     for result in writer.write("adopt", plan, deletions_first=False).results:
         if result.outcome != "applied":
             logging.getLogger("skillbook").warning("not adopted: %s", result.reason)

@@ -4,7 +4,7 @@ from skillbook.curation.loss import dropped_share, shrunk_share, word_count
 from skillbook.model.actor import Actor, Audience
 from skillbook.model.policy import Policy
 from skillbook.model.skill import Skill
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 
 
 def doubt_about_new(skill: Skill, author: Actor) -> str | None:
@@ -18,7 +18,7 @@ def doubt_about_new(skill: Skill, author: Actor) -> str | None:
 
 
 def doubt_about_change(
-    old: Entry, new: Skill, author: Actor, policy: Policy, *, new_meaning: bool = False
+    old: CatalogEntry, new: Skill, author: Actor, policy: Policy, *, new_meaning: bool = False
 ) -> str | None:
     """`new_meaning` is for a skill that supersedes the old one, so its words may all differ."""
     if not author.is_agent:

@@ -11,18 +11,18 @@ from skillbook.curation.held_folders import hold_folder
 from skillbook.curation.proposal import Proposal, Verdict
 from skillbook.curation.text_operations import record_edit
 from skillbook.errors import GitError, InvalidError
+from skillbook.git.changes import read_blob
+from skillbook.git.runner import Git
 from skillbook.model.ids import new_skill_id
 from skillbook.model.result import Result
 from skillbook.model.skill_text import tidy
 from skillbook.model.splice import with_metadata
-from skillbook.store.catalog import Entry
-from skillbook.store.changes import read_blob
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
-from skillbook.store.git import Git
+from skillbook.store.file_plan import counter_lines
 from skillbook.store.layout import is_within
 from skillbook.store.locate import CONFIG_FILE
-from skillbook.store.settle import counter_lines
-from skillbook.store.versions import Version
+from skillbook.store.versions import SkillVersion
 from skillbook.store.worktree import HandEdit, Worktree
 
 
@@ -105,14 +105,14 @@ def _take(desk: Desk, git: Git, edit: HandEdit, adopting: bool) -> Result | None
     return replace(result, reason="; ".join(filter(None, (result.reason, note))) or None)
 
 
-def _recorded_predecessor(draft: Draft, edit: HandEdit) -> Version | None:
+def _recorded_predecessor(draft: Draft, edit: HandEdit) -> SkillVersion | None:
     if not edit.old or (edit.is_copy and edit.old.skill.id == edit.written.id):
         return None
     taken = edit.old.skill.id != edit.written.id and edit.old.skill.id in draft.catalog.copies
     return edit.old if draft.ledger.standing(edit.old.skill.id).has_origin and not taken else None
 
 
-def _proposal(draft: Draft, edit: HandEdit, old: Version | None) -> Proposal:
+def _proposal(draft: Draft, edit: HandEdit, old: SkillVersion | None) -> Proposal:
     written, text = edit.written, edit.text
     if old:
         # An edited counter becomes a record, and then the records set the counter.
@@ -124,7 +124,7 @@ def _proposal(draft: Draft, edit: HandEdit, old: Version | None) -> Proposal:
     skill = draft.catalog.skill_from(text, written.path, "live")
     doubt = guards.doubt_about_new(skill, draft.actor)
     if old:
-        was = Entry.of(old.skill, draft.ledger.standing(skill.id), draft.policy)
+        was = CatalogEntry.of(old.skill, draft.ledger.standing(skill.id), draft.policy)
         doubt = guards.doubt_about_change(was, skill, draft.actor, draft.policy)
     old_text, files = old.text if old else None, edit.changed_files if old else edit.files
     replaces = (skill.id,) if draft.ledger.standing(skill.id).has_origin else ()
@@ -132,7 +132,12 @@ def _proposal(draft: Draft, edit: HandEdit, old: Version | None) -> Proposal:
 
 
 def _accept(
-    desk: Desk, edit: HandEdit, old: Version | None, proposal: Proposal, has_news: bool, source: str
+    desk: Desk,
+    edit: HandEdit,
+    old: SkillVersion | None,
+    proposal: Proposal,
+    has_news: bool,
+    source: str,
 ) -> None:
     draft, skill = desk.draft, proposal.skill
     draft.accepted.update(edit.paths)

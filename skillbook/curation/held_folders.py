@@ -5,16 +5,16 @@ from skillbook.curation.desk import Desk, Request
 from skillbook.curation.proposal import Proposal, Verdict
 from skillbook.curation.text_operations import record_edit
 from skillbook.errors import InvalidError
+from skillbook.git.changes import PLAIN, Blob, read_blob
+from skillbook.git.runner import Git
 from skillbook.model.actor import Audience
 from skillbook.model.delta import Add, Operation, Update
 from skillbook.model.inbox_entry import InboxEntry
 from skillbook.model.result import Result
 from skillbook.model.skill_text import SkillText
 from skillbook.model.splice import with_body, with_metadata
-from skillbook.store.changes import PLAIN, Blob, read_blob
-from skillbook.store.git import Git
-from skillbook.store.layout import is_plain
-from skillbook.store.settle import counter_lines
+from skillbook.store.file_plan import counter_lines
+from skillbook.store.layout import is_safe_path
 from skillbook.store.worktree import HandEdit
 
 _MAIN = "SKILL.md"
@@ -59,7 +59,7 @@ def approve_files(desk: Desk, entry: InboxEntry, request: Request, body: str | N
     text = text if body is None else with_body(text, body)
     old = desk.live_target(entry.skill) if entry.operation["op"] == "update" else None
     path = old.written.path if old and old.folder == entry.folder else f"{entry.folder}/{_MAIN}"
-    if not all(map(is_plain, (path, *files))) or draft.layout.state_of(path) != "live":
+    if not all(map(is_safe_path, (path, *files))) or draft.layout.state_of(path) != "live":
         raise InvalidError(f"{entry.id} names a path outside the skills folder; dismiss it")
     if path != (old and old.written.path) and (draft.layout.root / path).exists():
         raise InvalidError(f"{path} is taken; rename that skill first")

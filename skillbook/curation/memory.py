@@ -8,11 +8,11 @@ from skillbook.model.actor import Audience
 from skillbook.model.dates import today
 from skillbook.model.lesson import Lesson
 from skillbook.model.wording import wording_key
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 
 if TYPE_CHECKING:
     from skillbook.curation.resemblance import Resemblance
-    from skillbook.recall.vectors import Vectors
+    from skillbook.recall.search.vectors import VectorCache
 
 Kind = Literal["live", "expired", "archived", "disputed", "rejected", "held"]
 
@@ -27,7 +27,7 @@ class Known:
     mistakes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, entry: Entry) -> "Known":
+    def of(cls, entry: CatalogEntry) -> "Known":
         skill, standing = entry.skill, entry.standing
         kind: Kind = skill.state
         if skill.state == "archived" and skill.status == "disputed" and not standing.archivals:
@@ -44,7 +44,7 @@ class Known:
 
 
 class Memory:
-    def __init__(self, known: Iterable[Known], vectors: "Vectors") -> None:
+    def __init__(self, known: Iterable[Known], vectors: "VectorCache") -> None:
         self._vectors = vectors
         self._known: dict[str, Known] = {}
         self._by_key: dict[str, list[Known]] = {}

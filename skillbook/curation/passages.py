@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skillbook.recall.embedder import Matrix
-from skillbook.recall.vectors import Vectors
+from skillbook.recall.search.embedder import Matrix
+from skillbook.recall.search.vectors import VectorCache
 from skillbook.text.words import terms
 
 _NEAREST_PASSAGES = 64
@@ -15,7 +15,7 @@ _NEAREST_PASSAGES = 64
 class Passages:
     """Row by row: the ID of the skill that a passage is from, its terms and its vector."""
 
-    def __init__(self, vectors: Vectors) -> None:
+    def __init__(self, vectors: VectorCache) -> None:
         self.ids: list[str] = []
         self.terms: list[frozenset[str]] = []
         self._vectors = vectors

@@ -15,7 +15,7 @@ from skillbook.model.inbox_entry import InboxEntry
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
 from skillbook.model.standing import in_force
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
 
@@ -144,7 +144,7 @@ def _held_item(draft: Draft, entry: InboxEntry) -> ReviewItem:
     )
 
 
-def _disputed_item(draft: Draft, entry: Entry) -> ReviewItem:
+def _disputed_item(draft: Draft, entry: CatalogEntry) -> ReviewItem:
     skill, records = entry.skill, in_force(draft.ledger.records(entry.skill.id))
     where = "is still live" if skill.state == "live" else "is in the archive"
     return ReviewItem(

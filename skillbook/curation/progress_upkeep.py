@@ -2,9 +2,8 @@
 
 from skillbook.model.change import TOPICS, in_force
 from skillbook.model.result import Result
-from skillbook.store.change_log import log_of
+from skillbook.store.change_log import log_of, pack_folder
 from skillbook.store.draft import Draft
-from skillbook.store.packing import pack_folder
 
 
 def undo_progress(draft: Draft, delta_id: str) -> list[Result]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from skillbook.git.changes import Blob
 from skillbook.model.actor import Actor, Audience
 from skillbook.model.lesson import Lesson
 from skillbook.model.result import Outcome
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
-from skillbook.store.changes import Blob
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ import numpy as np
 
 from skillbook.curation.contradiction import ClaimIndex
 from skillbook.curation.passages import Passages
-from skillbook.recall.embedder import Matrix
-from skillbook.recall.vectors import Vectors
+from skillbook.recall.search.embedder import Matrix
+from skillbook.recall.search.vectors import VectorCache
 from skillbook.text.words import sentences, terms
 
 _SHARED_TERMS_WEIGHT = 0.3
@@ -44,7 +44,7 @@ class Resemblance:
     """Compares texts with one book. Both mappings go from a skill's ID to its `Lesson.text`."""
 
     def __init__(
-        self, vectors: Vectors, live: Mapping[str, str], rejected: Mapping[str, Sequence[str]]
+        self, vectors: VectorCache, live: Mapping[str, str], rejected: Mapping[str, Sequence[str]]
     ) -> None:
         self._vectors = vectors
         self._claims = ClaimIndex(live)

@@ -100,7 +100,7 @@ def reject_entry(desk: Desk, entry_id: str, reason: str | None) -> Result:
     tombstone = new_skill_id(skill.section) if is_edit else entry.id
     text = with_metadata(text, {"id": tombstone})
     draft.rewrite(
-        text, f"{draft.layout.shelf('rejected')}/{tombstone}/{MAIN_FILES['rejected']}", None
+        text, f"{draft.layout.state_folder('rejected')}/{tombstone}/{MAIN_FILES['rejected']}", None
     )
     origin = {"source": entry.source, "runs": entry.operation.get("runs"), "mistakes": mistakes}
     draft.record(tombstone, "origin", Actor.parse(entry.actor), **origin)

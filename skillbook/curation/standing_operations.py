@@ -6,7 +6,7 @@ from skillbook.model.actor import Actor
 from skillbook.model.delta import Archive, Reject, Restore, Vote
 from skillbook.model.result import Outcome, Result
 from skillbook.model.standing import counted_votes, in_force
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 
 
 def vote(desk: Desk, op: Vote, request: Request) -> Result:
@@ -47,7 +47,7 @@ def restore(desk: Desk, op: Restore, request: Request) -> Result:
     if skill.state == "rejected" and not lifts:
         # Its folder was put among the tombstones by hand, so there is no record to name yet.
         lifts.append(desk.draft.record(skill.id, "reject", reason="moved by hand").id)
-    home = None if standing.home else desk.draft.layout.default_home(skill)
+    home = None if standing.home else desk.draft.layout.default_folder(skill)
     desk.draft.record(skill.id, "restore", lifts=lifts, reason=op.reason, path=home)
     for record in desk.draft.ledger.records(skill.id):
         if record.id in lifts and record.get("into"):
@@ -64,6 +64,9 @@ def _latest_votes(desk: Desk, skill_id: str) -> dict[tuple[str, str], str]:
 
 
 def _result(
-    op: Vote | Archive | Reject | Restore, outcome: Outcome, entry: Entry, reason: str | None = None
+    op: Vote | Archive | Reject | Restore,
+    outcome: Outcome,
+    entry: CatalogEntry,
+    reason: str | None = None,
 ) -> Result:
     return Result(op.op, outcome, entry.skill.id, reason, entry.skill.name)

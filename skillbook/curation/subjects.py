@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from skillbook.model.result import Result
 from skillbook.store.draft import Draft
-from skillbook.store.history import plain
+from skillbook.store.history import safe_name
 
 _MOST_LINES = 50
 _VERBS = {"vote": "cast", "held": "hold", "blocked": "block", "duplicate": "confirm"}
@@ -17,7 +17,7 @@ def subject_of(draft: Draft, results: Sequence[Result]) -> str:
     if len(results) != 1:
         return summary(results).capitalize()
     result = results[0]
-    name = plain(result.name or result.id or "")
+    name = safe_name(result.name or result.id or "")
     if result.outcome == "applied" and result.op == "vote":
         vote = next(r for r in draft.ledger.added[result.id or ""] if r.kind == "vote")
         return f"Vote {vote.get('vote')} on {name}"
@@ -36,7 +36,7 @@ def summary(results: Sequence[Result]) -> str:
 
 
 def body_lines(results: Sequence[Result]) -> list[str]:
-    lines = [f"- {r.op} {plain(r.name or r.id or '')}: {r.outcome}" for r in _valid(results)]
+    lines = [f"- {r.op} {safe_name(r.name or r.id or '')}: {r.outcome}" for r in _valid(results)]
     more = [f"- and {len(lines) - _MOST_LINES} more"] if len(lines) > _MOST_LINES else []
     return [*lines[:_MOST_LINES], *more] if len(lines) > 1 else []
 

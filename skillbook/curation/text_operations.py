@@ -17,7 +17,7 @@ from skillbook.model.inbox_entry import InboxEntry
 from skillbook.model.result import Result
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.text.secrets import redact
 
 
@@ -110,7 +110,7 @@ def combine(desk: Desk, op: Combine, request: Request) -> Result:
 
 
 def absorb(
-    desk: Desk, kept: Entry, others: list[Entry], request: Request, reason: str | None
+    desk: Desk, kept: CatalogEntry, others: list[CatalogEntry], request: Request, reason: str | None
 ) -> None:
     absorbs = [other.skill.id for other in others]
     desk.draft.record(kept.skill.id, "combine", request.author, absorbs=absorbs, reason=reason)
@@ -138,7 +138,7 @@ def record_edit(desk: Desk, old: Skill, proposal: Proposal, reason: str | None) 
 
 
 def _edit(
-    desk: Desk, old: Entry, op: Update | Combine, body: str | None, request: Request
+    desk: Desk, old: CatalogEntry, op: Update | Combine, body: str | None, request: Request
 ) -> Proposal:
     old_text = desk.draft.text(old)
     text = authoring.edited_text(old_text, old.written, op, body)
@@ -147,24 +147,24 @@ def _edit(
     return Proposal(text, skill, request.author, old_text, (old.skill.id,), doubt=doubt)
 
 
-def _rewrite(desk: Desk, old: Entry, proposal: Proposal, reason: str | None) -> None:
+def _rewrite(desk: Desk, old: CatalogEntry, proposal: Proposal, reason: str | None) -> None:
     if proposal.skill.path != old.written.path:
         _refuse_if_taken(desk, proposal.skill)
     desk.draft.rewrite(proposal.text, proposal.skill.path, old.written.path)
     record_edit(desk, old.written, proposal, reason)
 
 
-def _retire(desk: Desk, old: Entry, request: Request, **details: str) -> None:
+def _retire(desk: Desk, old: CatalogEntry, request: Request, **details: str) -> None:
     desk.draft.record(old.skill.id, "archive", request.author, path=old.folder, **details)
     desk.changed(old.skill.id)
 
 
-def _placed(desk: Desk, text: SkillText, old: Entry | None) -> Skill:
+def _placed(desk: Desk, text: SkillText, old: CatalogEntry | None) -> Skill:
     """The skill that a text describes, at the path where its name and scope put it."""
     skill = desk.draft.catalog.skill_from(text, "new/SKILL.md", "live")
     if skill.scope == "agent-private" and not skill.owner:
         raise InvalidError("an agent-private skill needs an owner; name the agent")
-    path = f"{desk.draft.layout.default_home(skill)}/SKILL.md"
+    path = f"{desk.draft.layout.default_folder(skill)}/SKILL.md"
     if old and (skill.scope == "agent-private") == (old.skill.scope == "agent-private"):
         if skill.name == old.skill.name and skill.owner == old.skill.owner:
             path = old.written.path

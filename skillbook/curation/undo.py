@@ -7,6 +7,7 @@ from skillbook.curation import operations, review
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.progress_upkeep import undo_progress
 from skillbook.errors import InvalidError, NotFoundError
+from skillbook.git.runner import Git
 from skillbook.model.delta import Update
 from skillbook.model.edits import fields_before
 from skillbook.model.ids import is_usable_id, now
@@ -15,7 +16,6 @@ from skillbook.model.naming import is_valid_name
 from skillbook.model.record import Record
 from skillbook.model.result import Result
 from skillbook.model.standing import in_force
-from skillbook.store.git import Git
 from skillbook.store.history import read_log
 from skillbook.store.runs import read_run_notes
 

@@ -8,19 +8,19 @@ from typing import TYPE_CHECKING
 
 from skillbook.curation.subjects import body_lines, subject_of
 from skillbook.errors import InvalidError, NotFoundError
+from skillbook.git.transaction import Transaction
 from skillbook.model.actor import Actor
 from skillbook.model.result import DeltaResult, Result
 from skillbook.store.catalog import Catalog
 from skillbook.store.draft import Draft
+from skillbook.store.file_plan import plan_file_changes
 from skillbook.store.history import commit_message
-from skillbook.store.merging.driver import register_driver
-from skillbook.store.settle import settle
+from skillbook.store.merge.driver import register_driver
 from skillbook.store.store import LINKS_FILE, Store
-from skillbook.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from skillbook.curation.desk import Desk
-    from skillbook.recall.vectors import Vectors
+    from skillbook.recall.search.vectors import VectorCache
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ Plan = Callable[["Desk"], Planned]
 class Writer:
     store: Store
     actor: Callable[[], Actor]
-    vectors: Callable[[], "Vectors"]
+    vectors: Callable[[], "VectorCache"]
 
     def write(
         self, op: str, plan: Plan, *, dry_run: bool = False, deletions_first: bool = True
@@ -70,7 +70,7 @@ class Writer:
             with suppress(OSError):
                 register_driver(self.store.git, self.store.layout)
             if (self.store.local_folder / LINKS_FILE).exists():
-                from skillbook.recall.links import refresh_links
+                from skillbook.links.folders import refresh_links
 
                 refresh_links(self.store, transaction.touched if only_deltas else None)
 
@@ -88,7 +88,7 @@ class Writer:
         refused = not planned.independent and any(r.outcome == "invalid" for r in results)
         if refused or not (draft.touched or draft.changes.files):
             return DeltaResult(results)
-        status = settle(draft, self.store.git)
+        status = plan_file_changes(draft, self.store.git)
         if not draft.changes.files:
             return DeltaResult(results)
         subject, lines = planned.subject or subject_of(draft, results), body_lines(results)
@@ -99,7 +99,9 @@ class Writer:
     def desk(self) -> "Desk":
         from skillbook.curation.desk import Desk  # It loads pydantic, which readers do without.
 
-        return Desk(Draft(Catalog(self.store.layout, self.store.index), self.actor()), self.vectors)
+        return Desk(
+            Draft(Catalog(self.store.layout, self.store.parse_cache), self.actor()), self.vectors
+        )
 
     def _deletions(self, desk: "Desk") -> Planned:
         from skillbook.curation.deletions import bury_deleted

@@ -16,10 +16,10 @@ from skillbook.exchange.incoming import Counters, ImportResult, Incoming
 from skillbook.exchange.proposing import Candidate, Proposer
 from skillbook.exchange.receipts import Receipts, files_digest, key_of
 from skillbook.exchange.repeats import answer_repeat, archived_twin, retire_if_imported
+from skillbook.git.changes import Blob
 from skillbook.model.delta import Add
 from skillbook.model.result import Result
 from skillbook.model.wording import wording_key
-from skillbook.store.changes import Blob
 
 Progress = Callable[[int, int], None]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from skillbook.errors import InvalidError
 from skillbook.exchange.marked_section import spliced
 from skillbook.exchange.topics import MARK, Files
+from skillbook.git.changes import EXECUTABLE, write_blob
 from skillbook.model.skill_text import SkillText
-from skillbook.store.changes import EXECUTABLE, put_blob
 
 
 def write_file(path: Path, data: bytes) -> None:
@@ -74,7 +74,7 @@ def write_topics(folder: Path, topics: dict[str, Files]) -> list[str]:
     with tempfile.TemporaryDirectory(dir=folder, prefix=".export-") as staging:
         for name, files in topics.items():
             for path, blob in files.items():
-                put_blob(Path(staging), f"{name}/{path}", blob)
+                write_blob(Path(staging), f"{name}/{path}", blob)
         for name in earlier:
             os.replace(folder / name, Path(staging, f".old-{name}"))
         for name in topics:

@@ -9,12 +9,12 @@ from skillbook.curation.file_diffs import Files, bundle_of, files_diff, other_fr
 from skillbook.curation.operations import without_secrets
 from skillbook.curation.previews import review_items, text_diff
 from skillbook.errors import GitError, InvalidError
+from skillbook.git.runner import Git
 from skillbook.model.actor import Actor
 from skillbook.model.standing import in_force
 from skillbook.recall.reader import Reader
-from skillbook.store.catalog import Catalog, Entry
+from skillbook.store.catalog import Catalog, CatalogEntry
 from skillbook.store.draft import Draft
-from skillbook.store.git import Git
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.snapshot import Snapshot, commit_at
 
@@ -53,7 +53,7 @@ def diff(reader: Reader, revisions: str) -> BookDiff:
     """`A..B`; `A...B`, from their merge base; or `A`, up to the working tree."""
     if reader.actor.is_agent:
         raise InvalidError("a diff shows rejected and held lessons, so only a person can ask")
-    store = reader.library.store
+    store = reader.store
     base, head = _ends(store.git, revisions.strip())
     # Each snapshot's folder lasts as long as the snapshot does.
     stores = [_snapshot(store.git, base), _snapshot(store.git, head) if head else store]
@@ -99,7 +99,9 @@ def _skills(old: Catalog | None, new: Catalog | None) -> Iterator[Change]:
             yield Change("unreadable", None, path, f"it {why}")
 
 
-def _compare(old: Catalog | None, was: Entry | None, new: Catalog, now: Entry) -> Change | None:
+def _compare(
+    old: Catalog | None, was: CatalogEntry | None, new: Catalog, now: CatalogEntry
+) -> Change | None:
     before, after = was.skill if was else None, now.skill
     kind: Kind = "added"
     shown, reason = "", None
@@ -122,7 +124,9 @@ def _compare(old: Catalog | None, was: Entry | None, new: Catalog, now: Entry) -
     return Change(kind, now.written.id or None, after.name, reason, shown, helpful, harmful, status)
 
 
-def _files_diff(old: Catalog | None, was: Entry | None, new: Catalog, now: Entry) -> str:
+def _files_diff(
+    old: Catalog | None, was: CatalogEntry | None, new: Catalog, now: CatalogEntry
+) -> str:
     path = now.written.path
     before, after = {}, dict(bundle_of(new.layout, path))
     if old and was:
@@ -133,7 +137,7 @@ def _files_diff(old: Catalog | None, was: Entry | None, new: Catalog, now: Entry
     return files_diff(before, {**after, **other_frontmatter(new.text(path))})
 
 
-def _why_shelved(catalog: Catalog, entry: Entry) -> str | None:
+def _why_shelved(catalog: Catalog, entry: CatalogEntry) -> str | None:
     ids = entry.standing.rejections or entry.standing.archivals
     records = [r for r in in_force(catalog.ledger.records(entry.skill.id)) if r.id in ids]
     if not records:

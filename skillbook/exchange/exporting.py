@@ -10,14 +10,14 @@ from typing import Any
 from skillbook.errors import InvalidError
 from skillbook.exchange import destinations, rendering
 from skillbook.exchange.topics import Files, topic_skills
+from skillbook.git.changes import Blob, read_blob
 from skillbook.model.actor import Actor, Audience
 from skillbook.model.skill import Skill
 from skillbook.model.splice import with_metadata
 from skillbook.recall.bundle import bundled_files
-from skillbook.recall.reader import Reader, narrowed
+from skillbook.recall.reader import Reader, filter_skills
 from skillbook.store.catalog import Catalog
-from skillbook.store.changes import Blob, read_blob
-from skillbook.store.settle import counter_lines
+from skillbook.store.file_plan import counter_lines
 
 FORMATS = ("ace", "json", "zip", "agents-md", "topics")
 _TEXTS = {"ace": rendering.ace_text, "json": rendering.json_text}
@@ -57,10 +57,10 @@ def export(
 ) -> Exported:
     format, target = format.strip().lower(), None if path is None else Path(path).expanduser()
     _check(format, target, by, all_scopes)
-    catalog = reader.library.store.catalog()
+    catalog = reader.store.catalog()
     if target:
         _refuse_inside_book(catalog, target)
-    chosen = narrowed(reader.skills(), section, tag, status, min_effectiveness)
+    chosen = filter_skills(reader.skills(), section, tag, status, min_effectiveness)
     skills = rendering.in_order(chosen if all_scopes else _in_scope(chosen, reader.actor))
     if format in ("json", "zip", "topics"):
         skills = [replace(skill, files=bundled_files(catalog.layout, skill)) for skill in skills]

@@ -12,7 +12,7 @@ from skillbook.exchange.admission import Admission, Progress
 from skillbook.exchange.sources import read_path
 from skillbook.model import limits
 from skillbook.model.result import DeltaResult, Result
-from skillbook.store.history import plain
+from skillbook.store.history import safe_name
 
 
 def import_path(
@@ -26,7 +26,7 @@ def import_path(
             f"{path} has more than {limits.DELTA_OPERATIONS:,} entries, the limit for one import; "
             "split it"
         )
-    file = without_secrets(plain(path.absolute().name)) or "a folder"
+    file = without_secrets(safe_name(path.absolute().name)) or "a folder"
 
     def plan(desk: Desk) -> Planned:
         results = Admission(desk, file).admit_all(entries, progress or (lambda done, total: None))

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from skillbook.git.changes import Blob
 from skillbook.model.result import Result
 from skillbook.model.skill_text import SkillText
-from skillbook.store.changes import Blob
 
 
 class Counters(NamedTuple):

@@ -9,8 +9,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from skillbook.errors import InvalidError
+from skillbook.git.runner import Git
 from skillbook.model.naming import slug
-from skillbook.store.git import Git
 from skillbook.store.layout import Layout
 
 _log = logging.getLogger("skillbook")

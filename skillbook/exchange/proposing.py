@@ -90,4 +90,4 @@ class Proposer:
         skill = self._draft.catalog.skill_from(text, "new/SKILL.md", "live")
         if skill.scope == "agent-private" and not skill.owner:
             raise InvalidError("it is agent-private and names no agent; name one in the file")
-        return replace(skill, path=f"{self._draft.layout.default_home(skill)}/SKILL.md")
+        return replace(skill, path=f"{self._draft.layout.default_folder(skill)}/SKILL.md")

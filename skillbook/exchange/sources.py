@@ -12,8 +12,8 @@ from skillbook.exchange import shapes, trees
 from skillbook.exchange.incoming import Incoming
 from skillbook.exchange.readers.skill_folder import read_skill
 from skillbook.exchange.trees import File, Tree
+from skillbook.git.changes import Blob
 from skillbook.model.naming import slug
-from skillbook.store.changes import Blob
 
 _READS = (
     "ACE playbook text, the files of ace-framework and Aegis, folders and ZIPs of skills, "

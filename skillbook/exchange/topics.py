@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from skillbook.exchange.rendering import list_item, title_of
 from skillbook.exchange.subjects import gist, subjects
+from skillbook.git.changes import Blob
 from skillbook.model import limits
 from skillbook.model.naming import clip, is_valid_name, slug
 from skillbook.model.skill import Skill
 from skillbook.model.splice import render
-from skillbook.store.changes import Blob
 
 MARK = {"generated-by": "skillbook export"}
 _PAGE_BYTES = limits.SKILL_FILE_BYTES // 4

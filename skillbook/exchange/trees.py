@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 
 from skillbook.errors import InvalidError
-from skillbook.store.changes import EXECUTABLE, PLAIN, Blob
-from skillbook.store.layout import NEVER_SKILLS, is_plain
+from skillbook.git.changes import EXECUTABLE, PLAIN, Blob
+from skillbook.store.layout import NEVER_SKILLS, is_safe_path
 
 MEGABYTE = 1024 * 1024
 FILE_BYTES = 64 * MEGABYTE
@@ -140,7 +140,7 @@ def is_portable(path: str) -> bool:
     odd = any(not c.isprintable() or c in '\\:*?"<>|' for c in path if not c.isspace() or c < " ")
     aliases_git = any(part.lower().rstrip(". ") in (".git", "git~1") for part in parts)
     fits = not odd and all(len(part.encode()) <= 240 for part in parts)
-    return fits and is_plain(path) and not aliases_git
+    return fits and is_safe_path(path) and not aliases_git
 
 
 def _check_size(size: int) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skillbook.curation.loss import dropped_share
 from skillbook.errors import GitError
+from skillbook.git.runner import Git
 from skillbook.lint.book_files import CheckedLedger
 from skillbook.lint.discovery import SKILL_FILE_NAMES, below
 from skillbook.lint.finding import Finding, finding
@@ -17,7 +18,6 @@ from skillbook.model.policy import Policy
 from skillbook.model.record import parse_records
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText, SkillTextError
-from skillbook.store.git import Git
 from skillbook.store.layout import Layout, is_within
 
 

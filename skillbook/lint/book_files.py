@@ -9,16 +9,16 @@ from skillbook.lint.discovery import below
 from skillbook.lint.finding import Finding, finding
 from skillbook.model.inbox_entry import InboxEntry
 from skillbook.model.record import Record, parse_records
-from skillbook.store.index import Index
 from skillbook.store.layout import Layout
 from skillbook.store.ledger import Ledger
+from skillbook.store.parse_cache import ParseCache
 
 
 class CheckedLedger(Ledger):
     """Reads every record once, and keeps what is wrong with them as findings, not as log lines."""
 
     def __init__(self, layout: Layout) -> None:
-        super().__init__(layout, Index(None))
+        super().__init__(layout, ParseCache(None))
         self.findings: list[Finding] = []
         self.by_file: dict[str, list[Record]] = {}
         for folder in ("evidence", "unmerged"):

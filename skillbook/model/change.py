@@ -36,7 +36,7 @@ class Change:
         return self.details.get(name, default)
 
     def to_line(self) -> bytes:
-        # What is unique to the record is spread along the line: see store/packing.py.
+        # What is unique to the record is spread along the line: see store/change_log.py.
         head = {"id": self.id, "key": self.key, "actor": self.actor, "at": self.at, "op": self.op}
         fields = {**head, **self.details, "delta": self.delta}
         text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))

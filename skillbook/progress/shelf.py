@@ -11,7 +11,7 @@ from skillbook.model.change import Change, Topic, in_force
 from skillbook.model.result import DeltaResult, Result
 from skillbook.progress import typed
 from skillbook.store.change_log import ChangeLog, log_of
-from skillbook.store.history import plain
+from skillbook.store.history import safe_name
 
 if TYPE_CHECKING:
     from skillbook.curation.desk import Desk
@@ -96,7 +96,7 @@ class Shelf(Generic[T]):
         if old and new and op != "verify" and _content(old) == _content(new):
             return Planned([Result(op, "duplicate", key, "it says so already")])
         log.add(draft, key, op, details, self.latest())
-        subject = f"{op.capitalize()} {self.noun} {plain(key).strip('-')}".rstrip()
+        subject = f"{op.capitalize()} {self.noun} {safe_name(key).strip('-')}".rstrip()
         return Planned([Result(op, "applied", key)], subject)
 
     def _log(self) -> ChangeLog:

@@ -5,8 +5,8 @@ import posixpath
 from pathlib import Path, PureWindowsPath
 
 from skillbook.errors import InvalidError, NotFoundError
+from skillbook.git.changes import TEMPORARY_SUFFIX
 from skillbook.model.skill import Skill
-from skillbook.store.changes import TEMPORARY_SUFFIX
 from skillbook.store.layout import NEVER_SKILLS, Layout
 
 _MOST_BYTES = 16 * 1024 * 1024

@@ -13,7 +13,7 @@ from skillbook.model.tokens import count_tokens
 _WORD = re.compile(r"\w{3,}")
 
 if TYPE_CHECKING:
-    from skillbook.recall.search import Searcher
+    from skillbook.recall.search.ranking import Searcher
 
 
 class Context(str):
@@ -39,9 +39,9 @@ def context_for(
 
     def ranked() -> list[Skill]:
         if not task:
-            return by_merit(skills)
+            return best_first(skills)
         relevant = searcher().rank(task, skills, len(skills))
-        return [*relevant[:1], *by_merit(s for s in skills if s.pinned), *relevant[1:]]
+        return [*relevant[:1], *best_first(s for s in skills if s.pinned), *relevant[1:]]
 
     return build_context(skills, budget, ranked)
 
@@ -80,7 +80,7 @@ def heading_tokens(section: str) -> int:
     return count_tokens(_heading(section))
 
 
-def by_merit(skills: Iterable[Skill]) -> list[Skill]:
+def best_first(skills: Iterable[Skill]) -> list[Skill]:
     """Pinned first, then what has helped most."""
     return sorted(
         skills, key=lambda s: (not s.pinned, -s.effectiveness, s.status != "verified", s.id)

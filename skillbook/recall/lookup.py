@@ -6,10 +6,10 @@ from skillbook.errors import InvalidError, NotFoundError
 from skillbook.model.actor import Actor, Audience
 from skillbook.model.dates import holds_on
 from skillbook.model.skill import Skill
-from skillbook.store.catalog import Catalog, Entry
+from skillbook.store.catalog import Catalog, CatalogEntry
 
 
-def pick(ref: str, found: list[Entry], reader: Actor) -> Entry:
+def pick_skill(ref: str, found: list[CatalogEntry], reader: Actor) -> CatalogEntry:
     """A skill outside the reader's scope gets the same answer as one that does not exist."""
     visible = [entry for entry in found if reader.sees(Audience.of(entry.skill))]
     if not visible:
@@ -34,7 +34,7 @@ def current_skills(catalog: Catalog, reader: Actor, day: date) -> tuple[Skill, .
     return skills
 
 
-def why_not_current(catalog: Catalog, entry: Entry, day: date) -> str | None:
+def why_not_current(catalog: Catalog, entry: CatalogEntry, day: date) -> str | None:
     skill = entry.skill
     if skill.state != "live":
         return f"is {skill.state}"

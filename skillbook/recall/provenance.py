@@ -1,18 +1,25 @@
-"""Why a skill says what it says, from its records and the notes of its runs."""
+"""Where a skill came from: its records, the runs that showed it, and its commits."""
 
+import posixpath
 from dataclasses import dataclass
 from typing import Any
 
+from skillbook.errors import InvalidError
 from skillbook.model.actor import Actor
 from skillbook.model.record import Record, in_order
 from skillbook.model.skill import Skill
 from skillbook.model.standing import EVIDENCE_KINDS, counted_votes, in_force
+from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
+from skillbook.store.history import LogEntry, read_log
+from skillbook.store.layout import is_safe_path
 from skillbook.store.runs import read_run_notes
 
 # The other kinds and fields can quote text that was held, rejected or edited out.
 _KINDS_FOR_AGENTS = EVIDENCE_KINDS | {"edit", "approve", "combine", "restore"}
 _FIELDS_FOR_PEOPLE = ("held_because", "entry", "path")
+
+_MOST_UNMERGED = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,3 +79,18 @@ def _runs(catalog: Catalog, records: list[Record], reader: Actor) -> tuple[dict[
         {**link, **{field: notes[key][field] for field in wanted if field in notes.get(key, ())}}
         for key, link in links.items()
     )
+
+
+def read_history(reader: Reader, ref: str | None, limit: int) -> list[LogEntry]:
+    store = reader.store
+    if reader.actor.is_agent:
+        raise InvalidError("the log names skills of every scope and state; an agent can use `why`")
+    if ref is None:
+        return read_log(store.git, store.layout.own_paths, max(limit, 0))
+    catalog, skill = reader.one(ref, any_state=True)
+    layout, ledger = catalog.layout, catalog.ledger
+    homes = (record.get("path", "") for record in ledger.records(skill.id))
+    waiting = ledger.unmerged.get(skill.id, [])[-_MOST_UNMERGED:]
+    paths = {posixpath.dirname(skill.path), layout.evidence(skill.id), layout.inbox(skill.id)}
+    paths |= {*homes, *(layout.unmerged(record.get("delta", "")) for record in waiting)}
+    return read_log(store.git, sorted(filter(is_safe_path, paths)), max(limit, 0))

@@ -11,9 +11,10 @@ from skillbook.model.dates import parse_date, today
 from skillbook.model.naming import section_name
 from skillbook.model.skill import Skill
 from skillbook.recall.bundle import bundled_files
-from skillbook.recall.library import Library
-from skillbook.recall.lookup import current_skills, pick, why_not_current
+from skillbook.recall.lookup import current_skills, pick_skill, why_not_current
+from skillbook.recall.search.resources import SearchResources
 from skillbook.store.catalog import Catalog
+from skillbook.store.store import Store
 
 Day = date | str | None
 
@@ -23,16 +24,20 @@ _STATUSES = ("candidate", "verified", "disputed")
 
 @dataclass(frozen=True, slots=True)
 class Reader:
-    library: Library
+    resources: SearchResources
     actor: Actor
     known_on: date | None = None
     """For a book as it was in the past, the day that stands in for today."""
-    present: Library | None = None
+    present: Store | None = None
     """For a book as it was in the past, the book as it is now."""
+
+    @property
+    def store(self) -> Store:
+        return self.resources.store
 
     def current(self, valid_at: Day = None) -> Sequence[Skill]:
         """What the reader may follow."""
-        catalog = self.library.store.catalog()
+        catalog = self.store.catalog()
         return self._still_allowed(current_skills(catalog, self.actor, self._day(valid_at)))
 
     def skills(self, state: str = "live", valid_at: Day = None) -> list[Skill]:
@@ -43,14 +48,14 @@ class Reader:
             raise InvalidError("an agent is shown only live skills; ask a person about the rest")
         return [
             entry.skill
-            for entry in self.library.store.catalog().entries.values()
+            for entry in self.store.catalog().entries.values()
             if state in ("all", entry.skill.state) and self.actor.sees(Audience.of(entry.skill))
         ]
 
     def one(
         self, ref: str, *, any_state: bool = False, valid_at: Day = None
     ) -> tuple[Catalog, Skill]:
-        catalog, ref = self.library.store.catalog(), ref.strip()
+        catalog, ref = self.store.catalog(), ref.strip()
         found = catalog.find(ref)
         if not found and not self.actor.is_agent and ref in catalog.inbox:
             raise NotFoundError(f"{ref} waits in the inbox; see it with `skillbook review {ref}`")
@@ -59,7 +64,7 @@ class Reader:
             found = [entry for entry in found if not why_not_current(catalog, entry, day)]
             allowed = self._still_allowed([entry.skill for entry in found])
             found = [entry for entry in found if entry.skill in allowed]
-        entry = pick(ref, found, self.actor)
+        entry = pick_skill(ref, found, self.actor)
         if not any_state and (obstacle := why_not_current(catalog, entry, day)):
             raise NotFoundError(f"{ref} {obstacle}; `skillbook why` and `get --all` still show it")
         return catalog, replace(entry.skill, files=bundled_files(catalog.layout, entry.skill))
@@ -68,7 +73,7 @@ class Reader:
         """The past shows an agent nothing that has since been withdrawn from it."""
         if not (self.present and self.actor.is_agent):
             return skills
-        now = (entry.skill for entry in self.present.store.catalog().entries.values())
+        now = (entry.skill for entry in self.present.catalog().entries.values())
         allowed = {s.id for s in now if s.state == "live" and self.actor.sees(Audience.of(s))}
         return [skill for skill in skills if skill.id in allowed]
 
@@ -78,7 +83,7 @@ class Reader:
         return date.fromordinal((valid_at or self.known_on or today()).toordinal())
 
 
-def narrowed(
+def filter_skills(
     skills: Iterable[Skill],
     section: str | None = None,
     tag: str | None = None,

@@ -15,7 +15,7 @@ from skillbook.model.standing import counted_votes, in_force
 from skillbook.recall.context import entry_tokens, heading_tokens
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
-from skillbook.store.index import Index
+from skillbook.store.parse_cache import ParseCache
 from skillbook.store.runs import read_run_notes
 
 # Each period, the longest span in days that it suits, and the first day of the one around a day.
@@ -27,7 +27,7 @@ _PERIODS: tuple[tuple[str, int, Callable[[date], date]], ...] = (
 )
 _VOTES = ("helpful", "harmful")
 # A folder of its own, because an index keeps one value for each file.
-_vote_index = lru_cache(maxsize=4)(Index)
+_vote_index = lru_cache(maxsize=4)(ParseCache)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +84,7 @@ class RunNote:
 
 
 def stats(reader: Reader, *, top: int = 5) -> Stats:
-    catalog, live = reader.library.store.catalog(), reader.skills()
+    catalog, live = reader.store.catalog(), reader.skills()
     known = live if reader.actor.is_agent else reader.skills("all")
     statuses, states = Counter(s.status for s in live), Counter(s.state for s in known)
     counts = {"live": len(live), "pinned": sum(skill.pinned for skill in live)}
@@ -117,7 +117,7 @@ def stats(reader: Reader, *, top: int = 5) -> Stats:
 def runs(reader: Reader) -> list[RunNote]:
     """Newest first. An agent gets those behind the skills that it may read, without their tasks."""
     known = reader.skills("live" if reader.actor.is_agent else "all")
-    notes = _runs(reader, reader.library.store.catalog(), known)
+    notes = _runs(reader, reader.store.catalog(), known)
     return sorted(notes, key=lambda note: (note.at, note.key), reverse=True)
 
 
@@ -160,8 +160,8 @@ def _extremes(skills: Iterable[Skill], top: int) -> tuple[tuple[Skill, ...], tup
 
 def _dated_votes(reader: Reader, catalog: Catalog, skills: list[Skill]) -> Counter[tuple[str, str]]:
     """The votes that count, by day and kind."""
-    store, ledger = reader.library.store, catalog.ledger
-    index = _vote_index(store.local_folder / "votes") if store.repository else Index(None)
+    store, ledger = reader.store, catalog.ledger
+    index = _vote_index(store.local_folder / "votes") if store.repository else ParseCache(None)
     ids = {catalog.layout.evidence(s.id): s.id for s in skills if s.id in catalog.entries}
 
     def parse(path: str) -> list[tuple[str, str]]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from skillbook.files import FileStamp
 from skillbook.model import limits
 from skillbook.model.fields import skill_fields
 from skillbook.model.ids import is_usable_id, name_suffix
@@ -16,9 +17,9 @@ from skillbook.model.policy import Policy
 from skillbook.model.skill import Skill, State
 from skillbook.model.skill_text import SkillText, SkillTextError
 from skillbook.model.standing import Standing
-from skillbook.store.index import Index, Stamp
 from skillbook.store.layout import Layout, is_within, join
 from skillbook.store.ledger import Ledger
+from skillbook.store.parse_cache import ParseCache
 
 if TYPE_CHECKING:
     from skillbook.model.inbox_entry import InboxEntry
@@ -27,7 +28,7 @@ _log = logging.getLogger("skillbook")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CatalogEntry:
     written: Skill
     """As its file states it. The state is that of the place where it was found."""
     standing: Standing
@@ -35,7 +36,7 @@ class Entry:
     """As readers get it. Until a skill is given an ID, its name serves as one."""
 
     @classmethod
-    def of(cls, written: Skill, standing: Standing, policy: Policy) -> "Entry":
+    def of(cls, written: Skill, standing: Standing, policy: Policy) -> "CatalogEntry":
         if not standing.has_origin:
             # Copied in with counters but no records: those count until `commit` records them.
             helpful, harmful = max(standing.helpful, written.helpful), written.harmful
@@ -58,13 +59,13 @@ class Entry:
 class Catalog:
     """Reads each file at most once, so make a new one to see later changes."""
 
-    def __init__(self, layout: Layout, index: Index) -> None:
+    def __init__(self, layout: Layout, parse_cache: ParseCache) -> None:
         self.layout = layout
-        self.index = index
-        self.ledger = Ledger(layout, index)
+        self.parse_cache = parse_cache
+        self.ledger = Ledger(layout, parse_cache)
         self.unreadable: dict[str, str] = {}
         self._listings: dict[str, str] = {}
-        self.stamps: dict[str, Stamp] = {}
+        self.stamps: dict[str, FileStamp] = {}
         """Of the main files that a scan has read."""
         self.derived: dict[object, Any] = {}
         """Readers keep here what holds for as long as this look does."""
@@ -74,7 +75,7 @@ class Catalog:
         """Every readable main file, by ID. A merge or a copied folder can leave several."""
         states = dict(self.layout.main_files())
         copies: dict[str, list[Skill]] = {}
-        parsed = self.index.parsed(self.layout.root, states, self._parse, self.stamps)
+        parsed = self.parse_cache.parsed(self.layout.root, states, self._parse, self.stamps)
         for path, fields in parsed.items():
             if "error" in fields:
                 self.unreadable[path] = fields["error"]
@@ -87,7 +88,7 @@ class Catalog:
         return copies
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, CatalogEntry]:
         """By ID, or by path for a skill that has none yet."""
         standings = self.ledger.standings(key for key, c in self.copies.items() if c[0].id)
         return {
@@ -99,7 +100,7 @@ class Catalog:
     def is_scanned(self) -> bool:
         return "entries" in vars(self)
 
-    def find(self, ref: str) -> list[Entry]:
+    def find(self, ref: str) -> list[CatalogEntry]:
         """The skill with this ID, else all with this name, live ones first."""
         if not self.is_scanned:
             for path in self._likely_paths(ref):
@@ -134,7 +135,7 @@ class Catalog:
         """Every readable entry, by path, even one that a merge brought back after its review."""
         from skillbook.store.inbox import read_inbox
 
-        return read_inbox(self.layout, self.index)
+        return read_inbox(self.layout, self.parse_cache)
 
     @cached_property
     def inbox(self) -> dict[str, "InboxEntry"]:
@@ -152,8 +153,8 @@ class Catalog:
         return {wording_key(text) for text in texts if text}
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Entry]]:
-        by_name: dict[str, list[Entry]] = {}
+    def _by_name(self) -> dict[str, list[CatalogEntry]]:
+        by_name: dict[str, list[CatalogEntry]] = {}
         for entry in self.entries.values():
             names = (entry.skill.name, entry.skill.id, posixpath.basename(entry.folder))
             for name in {name.casefold() for name in names}:
@@ -171,13 +172,13 @@ class Catalog:
                 for name in _names_ending(name_suffix(ref), self._listings[root]):
                     yield join(root, f"{name}/SKILL.md")
 
-    def _entry(self, copies: list[Skill], standing: Standing) -> Entry:
+    def _entry(self, copies: list[Skill], standing: Standing) -> CatalogEntry:
         policy = self.layout.config.policy
         if len(copies) == 1:
-            return Entry.of(copies[0], standing, policy)
-        state = Entry.of(copies[0], standing, policy).skill.state
+            return CatalogEntry.of(copies[0], standing, policy)
+        state = CatalogEntry.of(copies[0], standing, policy).skill.state
         best = min(copies, key=lambda copy: (copy.state != state, not self._is_original(copy)))
-        return Entry.of(best, standing, policy)
+        return CatalogEntry.of(best, standing, policy)
 
     @staticmethod
     def _is_original(skill: Skill) -> bool:

@@ -1,15 +1,25 @@
-"""The files of sessions, features and state: `<topic>/<key>/<record-id>.json`, never edited."""
+"""Read, add and pack the changes to sessions, features and state.
 
+Each change is a file, `<topic>/<key>/<record-id>.json`, that is never edited.
+"""
+
+import hashlib
 import logging
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from skillbook.git.changes import FileChanges
 from skillbook.model.change import Change, Topic, in_order, key_folder, parse_changes, time_after
 from skillbook.model.ids import new_id
 from skillbook.store.draft import Draft
 from skillbook.store.layout import Layout
 
 _LOOKS = 5
+
+FEWEST_FILES = 16
+
+_PREFIX = "pack-"
+_GIT_CHUNK = 64
 
 
 class ChangeLog:
@@ -95,3 +105,37 @@ def log_of(draft: Draft, topic: Topic) -> ChangeLog:
 
 def _warn(path: str, cause: str) -> None:
     logging.getLogger("skillbook").warning("%s is not counted, because %s", path, cause)
+
+
+def pack_folder(log: ChangeLog, folder: str, changes: FileChanges) -> list[Change]:
+    """Returns the changes whose own files go."""
+    files = log.files(folder)
+    packs = {path for path in files if path.startswith(f"{folder}/{_PREFIX}")}
+    packed = {change.id for path in packs for change in files[path]}
+    loose = {
+        path: found[0]
+        for path, found in files.items()
+        if path not in packs and len(found) == 1 and _resembles_no_other_file(found[0])
+    }
+    fresh = in_order(change for change in loose.values() if change.id not in packed)
+    if len(fresh) >= FEWEST_FILES:
+        data = b"[\n" + b",\n".join(change.to_line() for change in fresh) + b"\n]\n"
+        changes.write(f"{folder}/{_PREFIX}{hashlib.sha256(data).hexdigest()[:16]}.json", data)
+        packed |= {change.id for change in fresh}
+    gone = {path: change for path, change in loose.items() if change.id in packed}
+    for path in gone:
+        changes.delete(path)
+    return list(gone.values())
+
+
+def _resembles_no_other_file(change: Change) -> bool:
+    """Git takes a deleted file for renamed if half of its 64-byte chunks recur in a new one.
+
+    Two clones that both packed it would then conflict, and git would write markers into their
+    new records. So a file goes only if most of it lies in chunks that hold something random.
+    """
+    line = change.to_line() + b"\n"
+    marks = (change.id[-5:], change.at[-7:], change.delta[-10:-5], change.delta[-5:])
+    chunks = (line[start : start + _GIT_CHUNK] for start in range(0, len(line), _GIT_CHUNK))
+    unique = sum(len(chunk) for chunk in chunks if any(mark.encode() in chunk for mark in marks))
+    return unique * 2 > len(line)

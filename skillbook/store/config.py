@@ -102,7 +102,7 @@ keep_task_text = {_toml(policy.keep_task_text)}
 """
 
 
-def gives_way(settings: bytes, other: bytes) -> bool:
+def is_default_for(settings: bytes, other: bytes) -> bool:
     """Whether `settings` are just as `init` wrote them, for the same folders as `other`."""
     try:
         mine, theirs = (

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillbook.errors import GitError, InvalidError
-from skillbook.store.changes import Changes, read_blob
+from skillbook.git.changes import FileChanges, read_blob
+from skillbook.git.repository import Repository, find_repository
+from skillbook.git.runner import Git
 from skillbook.store.config import Config, config_text
-from skillbook.store.git import Git
 from skillbook.store.layout import DATA_FOLDERS, Layout, find_skills
-from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK, Repository, find_repository
+from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK
 
 # A SKILL.md in one of these is a sample that its skill bundles.
 _BUNDLE_FOLDERS = ("assets", "references", "scripts", "templates", "examples", "tests")
@@ -62,14 +63,14 @@ def hide_from_project(root: Path) -> None:
             file.write(f"\n/{inner}/\n")
 
 
-def first_files(root: Path, git: Git, *, in_tree: bool) -> Changes:
+def first_files(root: Path, git: Git, *, in_tree: bool) -> FileChanges:
     """The config, fitted to the skills and folders that are there already."""
     skills = _existing_roots(root, git)
     taken = any(Path(root, name).exists() for name in DATA_FOLDERS)
     data = "skillbook-data" if taken else "."
     config = Config(trunk=_trunk(git), skills=skills, data=data, in_tree=in_tree)
     layout = Layout.load(root) if (root / CONFIG_FILE).exists() else Layout(root, config)
-    skills, changes = layout.config.skills, Changes()
+    skills, changes = layout.config.skills, FileChanges()
     changes.write(CONFIG_FILE, layout.read(CONFIG_FILE) or config_text(config).encode())
     # Git takes a folder that a merge empties for renamed, and misplaces a branch's new files.
     for folder in (layout.folder("unmerged"), layout.folder("inbox")):
@@ -96,23 +97,23 @@ def _existing_roots(root: Path, git: Git) -> tuple[str, ...]:
         depth = parts.index("skills") + 1 if "skills" in parts else 1
         roots.add("/".join(parts[:depth]) or ".")
     if "." in roots:
-        return (".", *_nests(root, (".",)))
+        return (".", *_skills_holding_skills(root, (".",)))
     # Skills outside any `skills` folder may be fixtures or templates, unless they are all there is.
     roots = {folder for folder in roots if folder.split("/")[-1] == "skills"} or roots
     outermost = {one for one in roots if not any(one.startswith(f"{top}/") for top in roots)}
     usual = [folder for folder in _USUAL_ROOTS if folder in outermost]
     tops = (*usual, *sorted(outermost - {*usual})) or ("skills",)
-    return (*tops, *_nests(root, tops))
+    return (*tops, *_skills_holding_skills(root, tops))
 
 
-def _nests(root: Path, folders: tuple[str, ...]) -> Iterator[str]:
+def _skills_holding_skills(root: Path, folders: tuple[str, ...]) -> Iterator[str]:
     """Skills that hold other skills. Listing one as a folder of skills sets those apart from it."""
     for folder in folders:
         for main in find_skills(root, folder):
             skill = main.rpartition("/")[0]
             inner = (path.removeprefix(skill).split("/")[1] for path in find_skills(root, skill))
             if any(name.lower() not in _BUNDLE_FOLDERS for name in inner):
-                yield from (skill, *_nests(root, (skill,)))
+                yield from (skill, *_skills_holding_skills(root, (skill,)))
 
 
 def _trunk(git: Git) -> str:

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from skillbook.git.changes import Blob, FileChanges
 from skillbook.model.actor import Actor
 from skillbook.model.ids import new_id, now
 from skillbook.model.inbox_entry import InboxEntry
 from skillbook.model.record import Record
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
-from skillbook.store.catalog import Catalog, Entry
-from skillbook.store.changes import Blob, Changes
+from skillbook.store.catalog import Catalog, CatalogEntry
 
 
 @dataclass(slots=True)
@@ -33,7 +33,7 @@ class Draft:
         self.layout = catalog.layout
         self.ledger = catalog.ledger
         self.policy = catalog.layout.config.policy
-        self.changes = Changes()
+        self.changes = FileChanges()
         self.rewrites: dict[str, Rewrite] = {}
         self.touched: dict[str, None] = {}
         """Skills whose counters and place are to be brought in line with their records."""
@@ -42,12 +42,12 @@ class Draft:
         self.held: dict[str, InboxEntry] = {}
         self.released: set[str] = set()
         self.folds_unmerged = False
-        self._known: dict[str, Entry] = {}
+        self._known: dict[str, CatalogEntry] = {}
         self._assumed: dict[str, SkillText] = {}
         self._stale: set[str] = set()
         self._new_names: dict[str, str] = {}
 
-    def find(self, ref: str) -> list[Entry]:
+    def find(self, ref: str) -> list[CatalogEntry]:
         skill_id = self._new_names.get(ref, ref)
         if skill_id in self._known or skill_id in self.rewrites:
             return [self.entry(skill_id)]
@@ -60,24 +60,26 @@ class Draft:
     def exists(self, skill_id: str) -> bool:
         return any(entry.written.id == skill_id for entry in self.find(skill_id))
 
-    def entry(self, skill_id: str, *, recount: bool = False) -> Entry:
+    def entry(self, skill_id: str, *, recount: bool = False) -> CatalogEntry:
         """Votes of this write show only with `recount`, so that many votes stay cheap."""
         rewrite = self.rewrites.get(skill_id)
         if skill_id not in self._known and not rewrite:
             self._known[skill_id] = self.catalog.find(skill_id)[0]
         if recount or skill_id in self._stale:
             written = rewrite.written if rewrite else self._known[skill_id].written
-            self._known[skill_id] = Entry.of(written, self.ledger.standing(skill_id), self.policy)
+            self._known[skill_id] = CatalogEntry.of(
+                written, self.ledger.standing(skill_id), self.policy
+            )
             self._stale.discard(skill_id)
         return self._known[skill_id]
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[CatalogEntry]:
         adopted = {rewrite.previous_path for rewrite in self.rewrites.values()}
         entries = {key: e for key, e in self.catalog.entries.items() if key not in adopted}
         changed = (key for key in self.touched if key in entries or key in self.rewrites)
         return list((entries | {key: self.entry(key) for key in changed}).values())
 
-    def text(self, entry: Entry) -> SkillText:
+    def text(self, entry: CatalogEntry) -> SkillText:
         if rewrite := self.rewrites.get(entry.written.id):
             return rewrite.text
         return self._assumed.get(entry.written.id) or self.catalog.text(entry.written.path)
@@ -85,7 +87,9 @@ class Draft:
     def assume(self, written: Skill, text: SkillText) -> None:
         """Take a skill to be this, because the write puts back its committed version."""
         self._assumed[written.id] = text
-        self._known[written.id] = Entry.of(written, self.ledger.standing(written.id), self.policy)
+        self._known[written.id] = CatalogEntry.of(
+            written, self.ledger.standing(written.id), self.policy
+        )
 
     def record(
         self, skill_id: str, kind: str, by: Actor | None = None, /, **details: Any

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from skillbook.git.runner import Git
 from skillbook.model.actor import Actor
-from skillbook.store.git import Git
 
 _TRAILER = re.compile(r"^Skillbook-(\w+): (.+)$", re.MULTILINE)
 
@@ -26,12 +26,12 @@ def commit_message(
 ) -> str:
     """No free text goes in: hosts act on words such as `[skip ci]` and `fixes #1`."""
     trailers = [f"Skillbook-Delta: {delta}"]
-    trailers += [f"Skillbook-Agent: {plain(actor.name)}"] if actor.is_agent else []
-    trailers += [f"Skillbook-Run: {plain(run)}" for run in runs]
+    trailers += [f"Skillbook-Agent: {safe_name(actor.name)}"] if actor.is_agent else []
+    trailers += [f"Skillbook-Run: {safe_name(run)}" for run in runs]
     return "\n\n".join(filter(None, (subject, "\n".join(lines), "\n".join(trailers)))) + "\n"
 
 
-def plain(name: str) -> str:
+def safe_name(name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", name)[:64]
 
 

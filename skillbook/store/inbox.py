@@ -5,11 +5,11 @@ from typing import Any
 
 from skillbook.errors import InvalidError
 from skillbook.model.inbox_entry import InboxEntry
-from skillbook.store.index import Index
 from skillbook.store.layout import Layout
+from skillbook.store.parse_cache import ParseCache
 
 
-def read_inbox(layout: Layout, index: Index) -> dict[str, InboxEntry]:
+def read_inbox(layout: Layout, cache: ParseCache) -> dict[str, InboxEntry]:
     """By path. Every write of a text looks at the inbox, so its plain entries are cached."""
     fresh: dict[str, InboxEntry] = {}
 
@@ -22,7 +22,7 @@ def read_inbox(layout: Layout, index: Index) -> dict[str, InboxEntry]:
 
     paths = [path for path in layout.files_in(layout.folder("inbox")) if path.endswith(".yaml")]
     entries = {}
-    for path, fields in index.parsed(layout.root, paths, parse).items():
+    for path, fields in cache.parsed(layout.root, paths, parse).items():
         if fields is None and path not in fresh:
             fields = parse(path)
         if isinstance(fields, str):

@@ -50,10 +50,11 @@ class Layout:
     def run(self, token: str) -> str:
         return f"{self.folder('runs')}/{shard(token)}/{token}.json"
 
-    def shelf(self, state: State) -> str:
+    def state_folder(self, state: State) -> str:
+        """Where the skills go that are rejected or archived."""
         return self.folder("tombstones" if state == "rejected" else "archive")
 
-    def default_home(self, skill: Skill) -> str:
+    def default_folder(self, skill: Skill) -> str:
         name = slug(skill.name) or skill.id
         if skill.scope == "agent-private":
             return f"{self.folder('private')}/{slug(skill.owner or '') or 'agent'}/{name}"
@@ -79,9 +80,9 @@ class Layout:
         folder, name = posixpath.split(path)
         state: State
         for state in ("archived", "rejected"):
-            if is_within(path, self.shelf(state)):
-                on_shelf = posixpath.dirname(folder) == self.shelf(state)
-                return state if on_shelf and name == MAIN_FILES[state] else None
+            if is_within(path, self.state_folder(state)):
+                at_top = posixpath.dirname(folder) == self.state_folder(state)
+                return state if at_top and name == MAIN_FILES[state] else None
         in_root = any(is_within(folder, root) and folder != root for root in self.live_roots)
         return "live" if in_root and name.lower() == "skill.md" else None
 
@@ -92,8 +93,8 @@ class Layout:
             yield from ((path, "live") for path in find_skills(self.root, root, skip=data))
         state: State
         for state in ("archived", "rejected"):
-            for name in self.names_in(self.shelf(state)):
-                path = f"{self.shelf(state)}/{name}/{MAIN_FILES[state]}"
+            for name in self.names_in(self.state_folder(state)):
+                path = f"{self.state_folder(state)}/{name}/{MAIN_FILES[state]}"
                 if os.path.isfile(f"{self.root}/{path}"):
                     yield path, state
 
@@ -166,7 +167,7 @@ def is_within(path: str, folder: str) -> bool:
     return folder == "." or path == folder or path.startswith(folder + "/")
 
 
-def is_plain(path: str) -> bool:
+def is_safe_path(path: str) -> bool:
     """A path that came from another clone may not climb out of the book."""
     parts = path.replace("\\", "/").lower().split("/")
     return path[1:2] != ":" and not {"", "..", ".git"} & {*parts}

@@ -7,16 +7,16 @@ from functools import cached_property
 from skillbook.model.ids import is_usable_id
 from skillbook.model.record import Record, in_order, parse_records
 from skillbook.model.standing import Standing, absorbed_by, in_force, standing_of
-from skillbook.store.index import Index
 from skillbook.store.layout import Layout
+from skillbook.store.parse_cache import ParseCache
 
 
 class Ledger:
     """One look at the records, with any that a write under way has added."""
 
-    def __init__(self, layout: Layout, index: Index) -> None:
+    def __init__(self, layout: Layout, cache: ParseCache) -> None:
         self._layout = layout
-        self._index = index
+        self._cache = cache
         self._filed: dict[str, list[Record]] = {}
         self.added: dict[str, list[Record]] = {}
         self.damaged: set[str] = set()
@@ -68,10 +68,10 @@ class Ledger:
         return standing_of(records, self.inherited(skill_id)) if standing.absorbed else standing
 
     def standings(self, skill_ids: Iterable[str]) -> dict[str, Standing]:
-        """As `standing`, from the index wherever the evidence file tells the whole story."""
+        """As `standing`, from the cache wherever the evidence file tells the whole story."""
         paths = {skill_id: self._layout.evidence(skill_id) for skill_id in skill_ids}
         elsewhere = {*self.unmerged, *self.added}
-        cached = self._index.parsed(self._layout.root, paths.values(), self._summarise)
+        cached = self._cache.parsed(self._layout.root, paths.values(), self._summarise)
         standings = {}
         for skill_id, path in paths.items():
             values, intact = cached.get(path, ((), True))

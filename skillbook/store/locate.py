@@ -1,38 +1,13 @@
-"""Find a book, and the repository around it, without starting git."""
+"""Find a book's folder, without starting git."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from skillbook.errors import NotFoundError
+from skillbook.git.repository import find_repository
 
 CONFIG_FILE = "skillbook.toml"
 HIDDEN_BOOK = ".skillbook"
-
-
-@dataclass(frozen=True, slots=True)
-class Repository:
-    work_tree: Path
-    git_dir: Path
-    common_dir: Path
-    """The git directory that all worktrees share."""
-
-    @property
-    def main_work_tree(self) -> Path:
-        linked = self.git_dir != self.common_dir and self.common_dir.name == ".git"
-        return self.common_dir.parent if linked else self.work_tree
-
-
-def find_repository(start: Path) -> Repository | None:
-    for folder in (start, *start.parents):
-        git_dir = folder / ".git"
-        if git_dir.is_file():
-            git_dir = _follow(git_dir, folder)
-        if (git_dir / "HEAD").exists():
-            pointer = git_dir / "commondir"
-            common = _follow(pointer, git_dir) if pointer.is_file() else git_dir
-            return Repository(folder, git_dir, common)
-    return None
 
 
 def find_book(path: str | os.PathLike[str] | None = None, start: Path | None = None) -> Path:
@@ -55,8 +30,3 @@ def find_book(path: str | os.PathLike[str] | None = None, start: Path | None = N
         f"there is no book {where} {start} (no {CONFIG_FILE}); "
         "make one with `skillbook init`, or name one with --book"
     )
-
-
-def _follow(pointer: Path, base: Path) -> Path:
-    target = os.fsdecode(pointer.read_bytes()).removeprefix("gitdir:").strip()
-    return (base / target).resolve()

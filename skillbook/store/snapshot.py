@@ -5,10 +5,10 @@ from datetime import date, datetime
 from pathlib import Path
 
 from skillbook.errors import InvalidError, NotFoundError
+from skillbook.git.changes import EXECUTABLE, PLAIN, Blob, write_blob
+from skillbook.git.runner import Git
 from skillbook.model.dates import parse_date
-from skillbook.store.changes import EXECUTABLE, PLAIN, Blob, put_blob
-from skillbook.store.git import Git
-from skillbook.store.layout import Layout, is_plain
+from skillbook.store.layout import Layout, is_safe_path
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.store import Store
 
@@ -23,10 +23,10 @@ class Snapshot(Store):
             raise NotFoundError(f"the book did not exist at {commit[:10]}; name a later time")
         (root / CONFIG_FILE).write_bytes(config)
         tree = git.tree(commit, Layout.load(root).own_paths)
-        files = {p: e for p, e in tree.items() if e.mode in (PLAIN, EXECUTABLE) and is_plain(p)}
+        files = {p: e for p, e in tree.items() if e.mode in (PLAIN, EXECUTABLE) and is_safe_path(p)}
         blobs = git.blobs(entry.sha for entry in files.values())
         for path, entry in files.items():
-            put_blob(root, path, Blob(blobs[entry.sha], entry.mode))
+            write_blob(root, path, Blob(blobs[entry.sha], entry.mode))
         super().__init__(root, in_git=False)
 
     @property

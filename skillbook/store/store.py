@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skillbook.errors import GitError, SkillbookError
+from skillbook.git.repository import find_repository
 from skillbook.store.catalog import Catalog
-from skillbook.store.freshness import Kept
-from skillbook.store.index import Index
+from skillbook.store.catalog_cache import CatalogCache
 from skillbook.store.layout import Layout, shard
-from skillbook.store.locate import CONFIG_FILE, find_repository
+from skillbook.store.locate import CONFIG_FILE
+from skillbook.store.parse_cache import ParseCache
 
 if TYPE_CHECKING:
-    from skillbook.store.git import Git
-    from skillbook.store.transaction import Transaction
+    from skillbook.git.runner import Git
+    from skillbook.git.transaction import Transaction
 
 LINKS_FILE = "links.json"
 """In the local folder: the agents' folders that hold links to this book's skills."""
@@ -33,8 +34,8 @@ class Store:
         self.repository = find_repository(root) if in_git else None
         self._config_bytes = (root / CONFIG_FILE).read_bytes()
         self._layout = Layout.load(root)
-        self.index = Index(self.local_folder if self.repository else None)
-        self._kept: Kept | None = None
+        self.parse_cache = ParseCache(self.local_folder if self.repository else None)
+        self._cached: CatalogCache | None = None
 
     @property
     def layout(self) -> Layout:
@@ -46,7 +47,7 @@ class Store:
 
     @cached_property
     def git(self) -> "Git":
-        from skillbook.store.git import Git
+        from skillbook.git.runner import Git
 
         return Git(self.root, self.repository)
 
@@ -79,20 +80,20 @@ class Store:
                 self._clear_up()
             except SkillbookError as error:
                 logging.getLogger("skillbook").warning("%s", error)
-        kept, layout = self._kept, self.layout
-        if not (kept and kept.catalog.layout is layout and kept.is_current()):
+        cached, layout = self._cached, self.layout
+        if not (cached and cached.catalog.layout is layout and cached.is_current()):
             git_dir = self.repository.git_dir if self.repository else self.root
             signs = [f"{git_dir}/{name}" for name in ("index", "HEAD", "skillbook")]
-            self._kept = kept = Kept(Catalog(layout, self.index), signs)
-        return kept.catalog
+            self._cached = cached = CatalogCache(Catalog(layout, self.parse_cache), signs)
+        return cached.catalog
 
     @contextlib.contextmanager
     def locked(self, wait: float = _LOCK_WAIT_SECONDS) -> Iterator["Transaction"]:
         """The one lock that covers a write. The system releases it if its holder dies."""
         import filelock
 
-        from skillbook.store.journal import Journal
-        from skillbook.store.transaction import Transaction
+        from skillbook.git.journal import Journal
+        from skillbook.git.transaction import Transaction
 
         git, journal = self.git, Journal(self._journal_folder)
         if wait and os.environ.get("SKILLBOOK_WRITING"):
@@ -131,7 +132,7 @@ class Store:
 
     def _clear_up(self) -> None:
         """The lock can outlast a killed writer: a child that it was just starting shares it."""
-        from skillbook.store.journal import Journal
+        from skillbook.git.journal import Journal
 
         deadline = time.monotonic() + _ORPHAN_WAIT_SECONDS
         while True:

@@ -5,24 +5,24 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 
+from skillbook.git.changes import Blob, read_blob
+from skillbook.git.runner import Git, GitStatus
 from skillbook.model.ids import name_suffix
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import SkillText
 from skillbook.model.wording import wording_key
 from skillbook.store.catalog import Catalog
-from skillbook.store.changes import Blob, read_blob
-from skillbook.store.git import Git, GitStatus
-from skillbook.store.versions import Version, first_added, lost_ids, versions_at
+from skillbook.store.versions import SkillVersion, first_added, lost_ids, versions_at
 
-_LITTER = re.compile(
+_EDITOR_FILE = re.compile(
     r"(?:~|\.sw[a-px]|[.-]tmp(?:\.[\d.a-f]+)?|\.(?:bak|orig|pyc|crswap|kate-swp)|___jb_\w+___)$"
     r"|(?:^|/)(?:\.?#[^/]*|4913|\.goutputstream-\w+|\.DS_Store|Thumbs\.db|desktop\.ini)$"
 )
 
 
-def is_litter(path: str) -> bool:
+def is_editor_file(path: str) -> bool:
     """What editors and file managers leave beside a file."""
-    return bool(_LITTER.search(path))
+    return bool(_EDITOR_FILE.search(path))
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +31,7 @@ class HandEdit:
 
     written: Skill
     text: SkillText
-    old: Version | None = None
+    old: SkillVersion | None = None
     """The committed skill that this one continues, perhaps from another folder."""
     files: dict[str, Blob | None] = field(default_factory=dict)
     """Uncommitted bundled files, relative to its folder."""
@@ -55,7 +55,9 @@ class Worktree:
     def __init__(self, catalog: Catalog, git: Git, status: GitStatus) -> None:
         self._catalog, self._git, self._head = catalog, git, status.head
         self.changed = {
-            path: how for path, how in status.changed.items() if how != "??" or not is_litter(path)
+            path: how
+            for path, how in status.changed.items()
+            if how != "??" or not is_editor_file(path)
         }
         self._by_folder: dict[str, list[str]] = {}
         for path in self.changed:
@@ -125,7 +127,7 @@ class Worktree:
         paths = named_after or paths
         return first_added(self._git, paths) if had_it and len(paths) > 1 else paths[0]
 
-    def _edit(self, skill: Skill, earlier: Version | None) -> HandEdit:
+    def _edit(self, skill: Skill, earlier: SkillVersion | None) -> HandEdit:
         folder, root = posixpath.dirname(skill.path), self._catalog.layout.root
         is_copy = bool(skill.id) and self._originals[skill.id] != skill.path
         moved = None if is_copy else self._moved_here(skill)
@@ -151,7 +153,7 @@ class Worktree:
         written = self._catalog.skill_from(text, skill.path, "live")
         return HandEdit(written, text, old, files, only_moved, tuple(paths), is_copy)
 
-    def _moved_here(self, skill: Skill) -> Version | None:
+    def _moved_here(self, skill: Skill) -> SkillVersion | None:
         """A skill is known by its ID, or by its wording if it has lost that."""
         for path, version in self._left.items():
             was = version.skill

@@ -3,8 +3,8 @@ import os
 import pytest
 
 from skillbook import Book
-from skillbook.recall import links
-from skillbook.recall.link_choice import LISTING_CHARACTERS
+from skillbook.links import files, folders
+from skillbook.links.selection import LISTING_CHARACTERS
 
 THEIRS = "---\nname: {}\ndescription: My own.\n---\nMine.\n"
 
@@ -121,7 +121,7 @@ def test_a_book_that_is_the_native_folder_gains_no_skill(cli, git, project):
 
 def test_a_fault_in_the_links_fails_no_write(cli, monkeypatch, project, book):
     cli("install", "claude-code", cwd=project)
-    monkeypatch.setattr(links.link_files, "put", lambda *a, **k: 1 / 0)
+    monkeypatch.setattr(files, "put", lambda *a, **k: 1 / 0)
     ran = cli("add", "Prefer the ant tool.", cwd=project)
     assert ran.code == 0 and "skillbook doctor" in ran.err and len(book.list()) == 1
 
@@ -129,8 +129,8 @@ def test_a_fault_in_the_links_fails_no_write(cli, monkeypatch, project, book):
 def test_a_helpful_vote_does_not_read_the_whole_book(cli, monkeypatch, project, book):
     book.apply([lesson("ant"), lesson("bee")])
     cli("install", "claude-code", cwd=project)
-    scans, choose = [], links.choose
-    monkeypatch.setattr(links, "choose", lambda *a: scans.append(a) or choose(*a))
+    scans, choose = [], folders.choose
+    monkeypatch.setattr(folders, "choose", lambda *a: scans.append(a) or choose(*a))
     book.vote("ant", "helpful")
     book.state.set("phase", 1)
     assert scans == []

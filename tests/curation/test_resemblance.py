@@ -2,8 +2,8 @@ import pytest
 
 from skillbook.curation.resemblance import Resemblance
 from skillbook.errors import EmbedderError
-from skillbook.recall.embedder import Embedder
-from skillbook.recall.vectors import Vectors
+from skillbook.recall.search.embedder import Embedder
+from skillbook.recall.search.vectors import VectorCache
 
 REJECTED = "Delete the lock file when the package manager hangs."
 REWORDED = "If the package manager is stuck, remove its lockfile."
@@ -12,12 +12,12 @@ UNRELATED = "Greet each guest by name at the front desk."
 
 @pytest.fixture(scope="module")
 def vectors(tmp_path_factory):
-    return Vectors(tmp_path_factory.mktemp("vectors"), Embedder())
+    return VectorCache(tmp_path_factory.mktemp("vectors"), Embedder())
 
 
 @pytest.fixture
 def no_model(tmp_path):
-    return Vectors(tmp_path, Embedder(str(tmp_path / "absent")))
+    return VectorCache(tmp_path, Embedder(str(tmp_path / "absent")))
 
 
 def test_one_tombstone_catches_its_rewording_and_nothing_else(vectors):

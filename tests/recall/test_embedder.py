@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from skillbook.errors import EmbedderError
-from skillbook.recall.embedder import DEFAULT_MODEL, Embedder
-from skillbook.recall.model_files import find_model
+from skillbook.recall.search.embedder import DEFAULT_MODEL, Embedder
+from skillbook.recall.search.model_files import find_model
 
 
 def test_rows_are_unit_vectors_that_follow_meaning():
@@ -46,7 +46,11 @@ def test_a_missing_or_broken_model_fails_on_use_with_a_remedy(tmp_path, files):
 
 
 def run_python(code, **environment):
-    command = [sys.executable, "-c", f"from skillbook.recall.embedder import *; {code}"]
+    command = [
+        sys.executable,
+        "-c",
+        f"from skillbook.recall.search.ranking.embedder import *; {code}",
+    ]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 
 

@@ -7,9 +7,9 @@ import pytest
 from skillbook.curation.resemblance import Resemblance
 from skillbook.model.skill import Skill
 from skillbook.model.wording import wording_key
-from skillbook.recall.embedder import Embedder
-from skillbook.recall.search import Searcher
-from skillbook.recall.vectors import Vectors
+from skillbook.recall.search.embedder import Embedder
+from skillbook.recall.search.ranking import Searcher
+from skillbook.recall.search.vectors import VectorCache
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +23,7 @@ def families(shared_data):
 
 @pytest.fixture(scope="module")
 def vectors(tmp_path_factory):
-    return Vectors(tmp_path_factory.mktemp("vectors"), Embedder())
+    return VectorCache(tmp_path_factory.mktemp("vectors"), Embedder())
 
 
 def rejecting(vectors, families, but=None):

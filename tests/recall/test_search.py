@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from skillbook.model.skill import Skill
-from skillbook.recall.embedder import Embedder
-from skillbook.recall.search import Searcher
-from skillbook.recall.vectors import Vectors
+from skillbook.recall.search.embedder import Embedder
+from skillbook.recall.search.ranking import Searcher
+from skillbook.recall.search.vectors import VectorCache
 
 
 def skill(id, body, **fields):
@@ -31,7 +31,7 @@ SKILLS = (
 
 @pytest.fixture(scope="module")
 def vectors(tmp_path_factory):
-    return Vectors(tmp_path_factory.mktemp("vectors"), Embedder())
+    return VectorCache(tmp_path_factory.mktemp("vectors"), Embedder())
 
 
 def found(searcher, query, skills=SKILLS, limit=5):
@@ -103,7 +103,7 @@ def test_follows_a_book_that_changes(vectors):
 
 
 def test_without_a_model_it_warns_once_and_matches_words(tmp_path, caplog):
-    searcher = Searcher(Vectors(tmp_path, Embedder(str(tmp_path / "absent"))))
+    searcher = Searcher(VectorCache(tmp_path, Embedder(str(tmp_path / "absent"))))
     assert found(searcher, "how should I be compressing the archive?") == ["zip"]
     assert found(searcher, "how do bees make honey?") == []
     assert [record.levelname for record in caplog.records] == ["WARNING"]

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from skillbook.errors import EmbedderError
-from skillbook.recall.embedder import Embedder
-from skillbook.recall.vectors import Vectors
+from skillbook.recall.search.embedder import Embedder
+from skillbook.recall.search.vectors import VectorCache
 
 TEXTS = ["Pin the version.", "Close the file.", "Pin the version."]
 
@@ -23,16 +23,16 @@ class CountingEmbedder(Embedder):
 
 def test_a_text_is_embedded_once(tmp_path):
     embedder = CountingEmbedder()
-    first = Vectors(tmp_path, embedder).of(TEXTS)
-    assert np.array_equal(Vectors(tmp_path, embedder).of(TEXTS), first)
+    first = VectorCache(tmp_path, embedder).of(TEXTS)
+    assert np.array_equal(VectorCache(tmp_path, embedder).of(TEXTS), first)
     assert sorted(embedder.seen) == sorted(set(TEXTS))
     assert np.allclose(first, Embedder().embed(TEXTS), atol=1e-6)
 
 
 def test_another_model_does_not_get_these_vectors(tmp_path):
-    Vectors(tmp_path, Embedder()).of(TEXTS)
+    VectorCache(tmp_path, Embedder()).of(TEXTS)
     with pytest.raises(EmbedderError):
-        Vectors(tmp_path, Embedder(str(tmp_path / "absent"))).of(TEXTS)
+        VectorCache(tmp_path, Embedder(str(tmp_path / "absent"))).of(TEXTS)
 
 
 def test_an_interrupted_run_resumes(tmp_path):
@@ -42,9 +42,9 @@ def test_an_interrupted_run_resumes(tmp_path):
     texts = [str(number) for number in range(200)]
     embedder, reports = CountingEmbedder(), []
     with pytest.raises(KeyboardInterrupt):
-        Vectors(tmp_path, embedder, interrupt).of(texts)
+        VectorCache(tmp_path, embedder, interrupt).of(texts)
     left = len(texts) - len(embedder.seen)
-    Vectors(tmp_path, embedder, lambda *report: reports.append(report)).of(texts)
+    VectorCache(tmp_path, embedder, lambda *report: reports.append(report)).of(texts)
     assert len(embedder.seen) == len(texts)
     assert reports[-1] == (left, left)
 
@@ -60,7 +60,7 @@ def test_an_interrupted_run_resumes(tmp_path):
 )
 def test_a_damaged_cache_changes_no_answer_and_mends_itself(tmp_path, damage):
     embedder = CountingEmbedder()
-    vectors = Vectors(tmp_path, embedder)
+    vectors = VectorCache(tmp_path, embedder)
     expected = vectors.of(TEXTS)
     (file,) = tmp_path.iterdir()
     file.write_bytes(damage(file.read_bytes(), expected[0].tobytes()))
@@ -72,7 +72,7 @@ def test_a_damaged_cache_changes_no_answer_and_mends_itself(tmp_path, damage):
 
 def test_a_deleted_or_unwritable_cache_changes_no_answer(tmp_path):
     folder = tmp_path / "cache"
-    vectors = Vectors(folder, Embedder())
+    vectors = VectorCache(folder, Embedder())
     expected = vectors.of(TEXTS)
     shutil.rmtree(folder)
     assert np.allclose(vectors.of(TEXTS), expected, atol=1e-6)
@@ -84,6 +84,6 @@ def test_a_deleted_or_unwritable_cache_changes_no_answer(tmp_path):
 def test_many_writers_share_one_cache(tmp_path):
     batches = [[f"text {start + step}" for step in range(8)] for start in range(8)]
     with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(lambda texts: Vectors(tmp_path, Embedder()).of(texts), batches))
+        results = list(pool.map(lambda texts: VectorCache(tmp_path, Embedder()).of(texts), batches))
     for texts, rows in zip(batches, results, strict=True):
         assert np.allclose(rows, Embedder().embed(texts), atol=1e-6)

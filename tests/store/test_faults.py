@@ -14,8 +14,8 @@ import filelock
 import pytest
 
 from skillbook import Book, GitError, SkillbookError
-from skillbook.store.git import Git
-from skillbook.store.transaction import Transaction
+from skillbook.git.runner import Git
+from skillbook.git.transaction import Transaction
 from tests.lessons import JITTER, LONG, QUOTING, UTC
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and POSIX permissions")
@@ -158,7 +158,7 @@ def test_a_refused_commit_leaves_no_trace(book, git, obstacle, monkeypatch):
         git(book.path, "config", "commit.gpgsign", "true")
         git(book.path, "config", "gpg.program", "false")
     else:
-        monkeypatch.setattr("skillbook.store.git_locks._INDEX_WAIT_SECONDS", 0.05)
+        monkeypatch.setattr("skillbook.git.locks._INDEX_WAIT_SECONDS", 0.05)
         (book.path / ".git/index.lock").write_text("another program's")
     with pytest.raises(GitError, match=r"hook refused|sign|another git program"):
         book.reject(skill, "Wrong")

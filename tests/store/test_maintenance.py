@@ -15,7 +15,7 @@ def packs(book, git, monkeypatch):
     git(book.path, "repack", "-d")
     git(book.path, "config", "gc.autoPackLimit", "1")
     git(book.path, "config", "maintenance.strategy", "gc")
-    monkeypatch.setattr("skillbook.store.transaction._COMMITS_BETWEEN_CHECKS", 1)
+    monkeypatch.setattr("skillbook.git.transaction._COMMITS_BETWEEN_CHECKS", 1)
     return lambda: len(list(book.path.glob(".git/objects/pack/pack-*.pack")))
 
 

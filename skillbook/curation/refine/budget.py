@@ -9,7 +9,7 @@ from skillbook.curation.refine.sweep import Sweep
 from skillbook.model.skill import Skill
 from skillbook.model.standing import standing_of
 from skillbook.recall.context import entry_tokens, heading_tokens
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
 TRIAL_SHARE = 0.1
@@ -46,9 +46,9 @@ def live_tokens(draft: Draft) -> int:
 class Census:
     """The live skills, by what the budget may do to them."""
 
-    spared: list[Entry] = field(default_factory=list)
-    too_new: list[Entry] = field(default_factory=list)
-    judged: list[Entry] = field(default_factory=list)
+    spared: list[CatalogEntry] = field(default_factory=list)
+    too_new: list[CatalogEntry] = field(default_factory=list)
+    judged: list[CatalogEntry] = field(default_factory=list)
     """The one that is missed least comes first."""
 
     @classmethod
@@ -73,7 +73,7 @@ class Census:
         census.judged.sort(key=lambda entry: (order[entry.skill.id], entry.skill.id))
         return census
 
-    def spendable(self, budget: int) -> list[Entry]:
+    def spendable(self, budget: int) -> list[CatalogEntry]:
         """In order: all that never helped, then as few of the rest as leave room for trials."""
         settled = Tally(entry.skill for entry in (*self.spared, *self.judged))
         found = []
@@ -85,12 +85,12 @@ class Census:
         return found
 
 
-def has_helped(entry: Entry) -> bool:
+def has_helped(entry: CatalogEntry) -> bool:
     """More than it has harmed; or a person has approved it."""
     return entry.skill.effectiveness > 0 or entry.standing.vouched_for
 
 
-def merit(entry: Entry) -> tuple[bool, bool, float]:
+def merit(entry: CatalogEntry) -> tuple[bool, bool, float]:
     return has_helped(entry), entry.standing.vouched_for, entry.skill.effectiveness
 
 
@@ -123,16 +123,16 @@ def _why_still_over(census: Census, excess: int) -> str:
     return f"The book stays {excess:,} tokens over budget: {why}. Or raise [policy] budget."
 
 
-def _as_it_was(draft: Draft, entry: Entry, before: str | None) -> Entry:
+def _as_it_was(draft: Draft, entry: CatalogEntry, before: str | None) -> CatalogEntry:
     records = draft.ledger.records(entry.skill.id) if before else []
     earlier = [record for record in records if record.get("delta") != before]
     if len(earlier) == len(records):
         return entry
     standing = standing_of(earlier, draft.ledger.inherited(entry.skill.id))
-    return Entry.of(entry.written, standing, draft.policy)
+    return CatalogEntry.of(entry.written, standing, draft.policy)
 
 
-def _signs_of_use(draft: Draft, entry: Entry, before: str | None) -> list[str]:
+def _signs_of_use(draft: Draft, entry: CatalogEntry, before: str | None) -> list[str]:
     """When it arrived, and each time since that a run showed it again or it got a vote."""
     if not entry.standing.has_origin:
         return []

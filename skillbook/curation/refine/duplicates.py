@@ -7,7 +7,7 @@ from skillbook.curation.text_operations import absorb
 from skillbook.model.actor import Audience
 from skillbook.model.naming import generate_description
 from skillbook.model.wording import wording_key
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
 _NAMING_KEYS = ("name", "description", "metadata")
@@ -15,7 +15,7 @@ _NAMING_KEYS = ("name", "description", "metadata")
 
 def combine_duplicates(sweep: Sweep) -> None:
     draft = sweep.desk.draft
-    groups: dict[object, list[Entry]] = {}
+    groups: dict[object, list[CatalogEntry]] = {}
     for entry in filter(facts.is_managed, facts.current(draft)):
         skill = entry.skill
         wording = wording_key(skill.lesson.text or skill.description)
@@ -33,7 +33,7 @@ def combine_duplicates(sweep: Sweep) -> None:
             sweep.report("combine", twin, reason)
 
 
-def _adds_nothing(draft: Draft, twin: Entry, kept: Entry) -> bool:
+def _adds_nothing(draft: Draft, twin: CatalogEntry, kept: CatalogEntry) -> bool:
     """A twin that has anything of its own is left for a person to compare."""
     skill = twin.skill
     adopted = any(r.get("source") == "adopted" for r in facts.records_of(draft, twin, "origin"))
@@ -47,7 +47,7 @@ def _adds_nothing(draft: Draft, twin: Entry, kept: Entry) -> bool:
     )
 
 
-def _extras(draft: Draft, entry: Entry) -> dict[str, object]:
+def _extras(draft: Draft, entry: CatalogEntry) -> dict[str, object]:
     """Its bundled files, and frontmatter that an agent's client may act on."""
     paths = (path for path in draft.layout.files_in(entry.folder) if path != entry.written.path)
     files = {path.removeprefix(entry.folder): draft.layout.read(path) for path in paths}

@@ -7,7 +7,7 @@ from skillbook.model.ids import now
 from skillbook.model.record import Record
 from skillbook.model.skill import Skill
 from skillbook.model.standing import in_force
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 from skillbook.store.runs import read_run_notes
 
@@ -15,11 +15,11 @@ TRIAL_DAYS = 7
 TRIAL_RUNS = 100
 
 
-def records_of(draft: Draft, entry: Entry, *kinds: str) -> list[Record]:
+def records_of(draft: Draft, entry: CatalogEntry, *kinds: str) -> list[Record]:
     return [r for r in in_force(draft.ledger.records(entry.skill.id)) if r.kind in kinds]
 
 
-def is_managed(entry: Entry) -> bool:
+def is_managed(entry: CatalogEntry) -> bool:
     """A file that has not been through `skillbook commit` is nobody's to move."""
     return bool(entry.written.id) and entry.standing.has_origin
 
@@ -28,14 +28,14 @@ def is_expired(skill: Skill) -> bool:
     return (skill.valid_until or "9999") < today().isoformat()
 
 
-def current(draft: Draft) -> list[Entry]:
+def current(draft: Draft) -> list[CatalogEntry]:
     """The live skills that hold today or will, with every vote of this write counted."""
     for skill_id in filter(draft.exists, draft.touched):
         draft.entry(skill_id, recount=True)
     return [e for e in draft.entries() if e.skill.state == "live" and not is_expired(e.skill)]
 
 
-def is_spared(draft: Draft, entry: Entry) -> bool:
+def is_spared(draft: Draft, entry: CatalogEntry) -> bool:
     """A person has pinned it, written it or brought it back."""
     if entry.skill.pinned or entry.standing.persons_own:
         return True
@@ -44,12 +44,12 @@ def is_spared(draft: Draft, entry: Entry) -> bool:
     )
 
 
-def protection(entry: Entry) -> tuple[bool, bool, bool]:
+def protection(entry: CatalogEntry) -> tuple[bool, bool, bool]:
     """Of two skills, the one for which this is greater stays."""
     return entry.skill.pinned, entry.standing.persons_own, entry.standing.vouched_for
 
 
-def arrival(draft: Draft, entry: Entry) -> str:
+def arrival(draft: Draft, entry: CatalogEntry) -> str:
     return next((record.at for record in records_of(draft, entry, "origin")), "")
 
 

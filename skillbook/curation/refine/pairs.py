@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from skillbook.curation.contradiction import ClaimIndex
 from skillbook.model.actor import Audience
 from skillbook.model.skill import Skill
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 
 if TYPE_CHECKING:
-    from skillbook.recall.vectors import Vectors
+    from skillbook.recall.search.vectors import VectorCache
 
 NEAR_COSINE = 0.8
 
@@ -19,14 +19,14 @@ _ROWS_AT_ONCE = 512
 
 
 def contradictions(
-    entries: Sequence[Entry], fresh: Collection[str]
-) -> Iterator[tuple[Entry, Entry]]:
+    entries: Sequence[CatalogEntry], fresh: Collection[str]
+) -> Iterator[tuple[CatalogEntry, CatalogEntry]]:
     """Those that involve one of the `fresh` skills."""
     by_id = {entry.skill.id: entry for entry in entries}
     index = ClaimIndex({key: _text(e.skill) for key, e in by_id.items() if key not in fresh})
     for entry in (entry for entry in entries if entry.skill.id in fresh):
         text = _text(entry.skill)
-        rivals: list[Entry] = []
+        rivals: list[CatalogEntry] = []
         while len(rivals) < _RIVALS and (rival := index.opposed_to(text, ignoring=None)):
             rivals.append(by_id[rival])
             index.remove(rival)
@@ -36,10 +36,10 @@ def contradictions(
 
 
 def near_duplicates(
-    entries: Sequence[Entry], fresh: Collection[str], vectors: "Vectors"
-) -> list[tuple[float, Entry, Entry]]:
+    entries: Sequence[CatalogEntry], fresh: Collection[str], vectors: "VectorCache"
+) -> list[tuple[float, CatalogEntry, CatalogEntry]]:
     """With their cosine, the closest first. Only skills for the same agents and days compare."""
-    groups: dict[object, list[Entry]] = {}
+    groups: dict[object, list[CatalogEntry]] = {}
     for entry in sorted(entries, key=lambda entry: entry.skill.id in fresh):
         skill = entry.skill
         groups.setdefault((Audience.of(skill), skill.valid_from, skill.valid_until), []).append(
@@ -59,8 +59,8 @@ def opening(skill: Skill) -> str:
 
 
 def _nearest_earlier(
-    group: list[Entry], first_row: int, vectors: "Vectors"
-) -> Iterator[tuple[float, Entry, Entry]]:
+    group: list[CatalogEntry], first_row: int, vectors: "VectorCache"
+) -> Iterator[tuple[float, CatalogEntry, CatalogEntry]]:
     import numpy as np
 
     matrix = vectors.of([opening(entry.skill) for entry in group])
@@ -79,7 +79,7 @@ def _nearest_earlier(
             cosines[rows, nearest] = 0
 
 
-def _are_known_apart(one: Entry, other: Entry) -> bool:
+def _are_known_apart(one: CatalogEntry, other: CatalogEntry) -> bool:
     """Lessons about different mistakes share a template, and a skill may be installed twice."""
     mistakes = set(one.standing.mistakes), set(other.standing.mistakes)
     return one.skill.name == other.skill.name or (

@@ -16,8 +16,8 @@ from skillbook.curation.refine.sweep import Sweep, share_of
 from skillbook.curation.subjects import summary
 from skillbook.curation.writer import Planned, Writer
 from skillbook.errors import EmbedderError, InvalidError, SkillbookError
+from skillbook.git.transaction import Transaction
 from skillbook.model.result import DeltaResult, Result
-from skillbook.store.transaction import Transaction
 
 _log = logging.getLogger("skillbook")
 

@@ -15,7 +15,7 @@ from skillbook.model.inbox_entry import InboxEntry
 from skillbook.model.record import Record
 from skillbook.model.result import Result
 from skillbook.model.standing import in_force
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
 MOST_WAITING = 20
@@ -23,8 +23,8 @@ MOST_WAITING = 20
 
 class Question(NamedTuple):
     operation: dict[str, Any]
-    skill: Entry
-    near: Entry | None
+    skill: CatalogEntry
+    near: CatalogEntry | None
     reason: str
 
     @property
@@ -49,10 +49,10 @@ def ask(sweep: Sweep, fresh: Collection[str] | None) -> None:
         sweep.notes.append(f"{MOST_WAITING} proposals wait for review; answer some to get more.")
 
 
-def kept_both(draft: Draft, one: Entry, other: Entry) -> bool:
+def kept_both(draft: Draft, one: CatalogEntry, other: CatalogEntry) -> bool:
     """A person has seen the two side by side, or has parted them after they were combined."""
 
-    def names(entry: Entry, rival: Entry) -> bool:
+    def names(entry: CatalogEntry, rival: CatalogEntry) -> bool:
         ids = (rival.skill.id, *rival.standing.absorbed)
         return any(
             key in _why_held(record) or key in record.get("releases", ())
@@ -97,11 +97,11 @@ def _questions(sweep: Sweep, fresh: Collection[str] | None) -> Iterator[Question
             yield Question({"op": "combine", "skills": ids}, strong, weak, reason)
 
 
-def _strength(entry: Entry) -> tuple[tuple[bool, bool, bool], float]:
+def _strength(entry: CatalogEntry) -> tuple[tuple[bool, bool, bool], float]:
     return facts.protection(entry), entry.skill.effectiveness
 
 
-def _only_a_person_may(draft: Draft, entry: Entry) -> bool:
+def _only_a_person_may(draft: Draft, entry: CatalogEntry) -> bool:
     return not entry.skill.pinned and facts.is_spared(draft, entry)
 
 
@@ -152,7 +152,7 @@ def _is_answered(draft: Draft, question: Question) -> bool:
     return any(asked in _why_held(record) for record in _records(draft, question.skill))
 
 
-def _records(draft: Draft, entry: Entry) -> list[Record]:
+def _records(draft: Draft, entry: CatalogEntry) -> list[Record]:
     return [
         *in_force(draft.ledger.records(entry.skill.id)),
         *draft.ledger.inherited(entry.skill.id),

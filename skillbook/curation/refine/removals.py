@@ -3,7 +3,7 @@
 from skillbook.curation.refine import facts
 from skillbook.curation.refine.sweep import Sweep
 from skillbook.model.standing import counted_votes, in_force
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
 _STANDARD_DEVIATIONS = 2
@@ -41,7 +41,7 @@ def _is_proof(harmful: int, helpful: int) -> bool:
     return lead > 0 and lead**2 > _STANDARD_DEVIATIONS**2 * (harmful + helpful)
 
 
-def _separate_harms(draft: Draft, entry: Entry) -> int:
+def _separate_harms(draft: Draft, entry: CatalogEntry) -> int:
     """Since a person last vouched for it. An agent that names no task counts once."""
     own = in_force(draft.ledger.records(entry.skill.id))
     reviewed = max((r.at for r in own if r.kind in ("approve", "restore")), default="")

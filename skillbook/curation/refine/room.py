@@ -10,7 +10,7 @@ from skillbook.curation.refine import facts
 from skillbook.curation.refine.budget import Census, Tally, has_helped
 from skillbook.curation.refine.sweep import share_of
 from skillbook.recall.context import entry_tokens
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
 
@@ -52,7 +52,7 @@ class Room:
         )
 
     @cached_property
-    def _spendable(self) -> list[Entry]:
+    def _spendable(self) -> list[CatalogEntry]:
         """What the next pass may archive."""
         census = Census.of(self._draft, before=self._draft.id)
         return census.spendable(self._draft.policy.budget)[: self._share]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from skillbook.curation.desk import Desk, Request
 from skillbook.model.actor import Actor
 from skillbook.model.result import Result
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 
 REQUEST = Request(Actor("refine", is_agent=True), source="refined")
 """Whoever starts a pass, the rules decide, so its records do not speak for a person."""
@@ -34,12 +34,12 @@ class Sweep:
         self.allowance -= 1
         return True
 
-    def remove(self, op: str, entry: Entry, cause: str, reason: str) -> None:
+    def remove(self, op: str, entry: CatalogEntry, cause: str, reason: str) -> None:
         """`op` is archive or reject."""
         path = entry.folder if entry.written.state == "live" else None
         details = {"cause": cause, "reason": reason, "path": path}
         self.desk.draft.record(entry.skill.id, op, REQUEST.author, **details)
         self.report(op, entry, reason)
 
-    def report(self, op: str, entry: Entry, reason: str) -> None:
+    def report(self, op: str, entry: CatalogEntry, reason: str) -> None:
         self.results.append(Result(op, "applied", entry.skill.id, reason, entry.skill.name))

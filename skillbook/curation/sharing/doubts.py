@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 from skillbook.curation.desk import Desk
 from skillbook.errors import EmbedderError
+from skillbook.git.changes import PLAIN, Blob
 from skillbook.model.actor import Audience
 from skillbook.model.ids import now
 from skillbook.model.inbox_entry import InboxEntry
@@ -13,11 +14,10 @@ from skillbook.model.lesson import Lesson
 from skillbook.model.result import Result
 from skillbook.model.skill_text import SkillText, SkillTextError
 from skillbook.model.wording import wording_key
-from skillbook.store.catalog import Entry
-from skillbook.store.changes import PLAIN, Blob
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
-from skillbook.store.merging.texts import without_counters
-from skillbook.store.merging.trees import MergedTree
+from skillbook.store.merge.texts import without_counters
+from skillbook.store.merge.trees import MergedTree
 
 # Taking a skill out of use needs more likeness than keeping a new one waiting.
 _CLOSE = 0.7
@@ -65,7 +65,7 @@ def hold_likenesses(
 
 
 def _hold_close(
-    desk: Desk, skills: list[Entry], tombstones: dict[str, list[str]]
+    desk: Desk, skills: list[CatalogEntry], tombstones: dict[str, list[str]]
 ) -> Iterator[Result]:
     from skillbook.curation.resemblance import Resemblance
 
@@ -93,7 +93,7 @@ def _hold_close(
             yield Result("restore", "held", held.id, reason, skill.name)
 
 
-def _hold_edit(draft: Draft, entry: Entry, files: dict[str, Blob]) -> Iterator[Result]:
+def _hold_edit(draft: Draft, entry: CatalogEntry, files: dict[str, Blob]) -> Iterator[Result]:
     skill = entry.skill
     entry_id = (
         "chg-" + _digest(*(without_counters(files[name].data) for name in sorted(files)))[:10]
@@ -118,7 +118,7 @@ def _hold_edit(draft: Draft, entry: Entry, files: dict[str, Blob]) -> Iterator[R
     yield Result("update", "held", entry_id, reason, skill.name)
 
 
-def _keep_wording(draft: Draft, entry: Entry, rejected: bytes) -> None:
+def _keep_wording(draft: Draft, entry: CatalogEntry, rejected: bytes) -> None:
     try:
         text = Lesson.from_body(SkillText.parse(rejected).body).text
     except SkillTextError:
@@ -128,7 +128,7 @@ def _keep_wording(draft: Draft, entry: Entry, rejected: bytes) -> None:
         draft.record(entry.skill.id, "alias", text=text, reason="its wording when it was rejected")
 
 
-def _was_reviewed(draft: Draft, entry: Entry) -> bool:
+def _was_reviewed(draft: Draft, entry: CatalogEntry) -> bool:
     return any(r.kind in ("approve", "restore") for r in draft.ledger.records(entry.skill.id))
 
 

@@ -7,22 +7,22 @@ from skillbook.curation.sharing.doubts import hold_likenesses, hold_overruled
 from skillbook.curation.sharing.reconcile import reconcile
 from skillbook.curation.writer import Planned, Writer
 from skillbook.errors import GitError, NotFoundError
+from skillbook.git.changes import FileChanges
+from skillbook.git.runner import error_text
+from skillbook.git.transaction import Transaction
 from skillbook.model.ids import new_id
 from skillbook.model.result import MergeResult, Result
-from skillbook.store.changes import Changes
-from skillbook.store.git import complaint
-from skillbook.store.history import commit_message, plain
-from skillbook.store.merging import checkout
-from skillbook.store.merging.sides import Sides, Three, underway
-from skillbook.store.merging.trees import MergedTree, TreeMerge
-from skillbook.store.settle import settle
-from skillbook.store.transaction import Transaction
+from skillbook.store.file_plan import plan_file_changes
+from skillbook.store.history import commit_message, safe_name
+from skillbook.store.merge import checkout
+from skillbook.store.merge.sides import MergeSides, ThreeWay, merge_in_progress
+from skillbook.store.merge.trees import MergedTree, TreeMerge
 
 
 def merge(writer: Writer, ref: str | None = None) -> MergeResult:
     with writer.locked() as transaction:
         merger, git = Merger(writer, transaction), writer.store.git
-        if ref is None and (stopped := underway(git)):
+        if ref is None and (stopped := merge_in_progress(git)):
             return merger.finish(*stopped)
         writer.store.refuse_if_unwritable()
         if ref is None:
@@ -51,14 +51,16 @@ class Merger:
             return self.tidy(theirs)
         self._results += self._writer.bury_deleted(self._transaction).results
         head = git.resolve("HEAD")
-        sides = Sides.of(git, Three(base, *((theirs, head) if theirs_stand else (head, theirs))))
+        sides = MergeSides.of(
+            git, ThreeWay(base, *((theirs, head) if theirs_stand else (head, theirs)))
+        )
         merged = TreeMerge(git, self._store.layout, sides).run()
-        subject = f"Merge {'/'.join(map(plain, name.split('/')))}"
+        subject = f"Merge {'/'.join(map(safe_name, name.split('/')))}"
         if merged.left_to_git or checkout.changes_outside(git, self._store.layout, base, theirs):
             self._git_merge(
                 "--no-commit", "--no-ff", "--allow-unrelated-histories", "-m", subject, theirs
             )
-            checkout.settle_settings(git, sides, merged)
+            checkout.resolve_settings(git, sides, merged)
             return self.finish("merge", sides, merged)
         changes = checkout.changes_from(git, sides.trees[2 if theirs_stand else 1], merged)
         status = git.status(list(changes.files))
@@ -74,7 +76,7 @@ class Merger:
         )
         return self.tidy(commit)
 
-    def finish(self, what: str, sides: Sides, merged: MergedTree | None = None) -> MergeResult:
+    def finish(self, what: str, sides: MergeSides, merged: MergedTree | None = None) -> MergeResult:
         """Settle the book's part of what git has begun. Only a merge is also committed."""
         git, layout = self._git, self._store.layout
         merged = merged or TreeMerge(git, layout, sides).run()
@@ -114,19 +116,21 @@ class Merger:
         commit = next((step.commit for step in reversed(steps) if step.commit), commit)
         return MergeResult(tuple(dict.fromkeys((*self._results, *results))), commit, steps[1].delta)
 
-    def _reconciled(self, sides: Sides, merged: MergedTree, written: Iterable[str]) -> Changes:
+    def _reconciled(
+        self, sides: MergeSides, merged: MergedTree, written: Iterable[str]
+    ) -> FileChanges:
         desk = self._writer.desk()
         desk.draft.accepted.update(written)
         self._results += (*hold_overruled(desk.draft, merged), *self._reconcile(desk, sides))
-        settle(desk.draft, self._git, as_trunk=self._on_trunk)
+        plan_file_changes(desk.draft, self._git, as_trunk=self._on_trunk)
         return desk.draft.changes
 
-    def _reconcile(self, desk: Desk, sides: Sides | None) -> list[Result]:
+    def _reconcile(self, desk: Desk, sides: MergeSides | None) -> list[Result]:
         thorough, on_trunk = not (sides and sides.replay), self._on_trunk
         results = reconcile(desk, on_trunk=on_trunk, thorough=thorough)
         if sides and thorough:
             (added, rejected), (also_added, also_rejected) = (
-                checkout.arrivals(sides.trees.base, tree, desk.draft) for tree in sides.trees[1:]
+                checkout.new_skills(sides.trees.base, tree, desk.draft) for tree in sides.trees[1:]
             )
             results += hold_likenesses(desk, added - also_added, also_rejected - rejected)
             results += hold_likenesses(desk, also_added - added, rejected - also_rejected)
@@ -141,11 +145,11 @@ class Merger:
 
     @property
     def _on_trunk(self) -> bool:
-        return self._store.layout.config.is_trunk(checkout.branch(self._git))
+        return self._store.layout.config.is_trunk(checkout.current_branch(self._git))
 
     def _git_merge(self, *arguments: str) -> None:
         done = self._git.attempt(
             "merge", "--quiet", *arguments, env=self._git.identity, detached=True
         )
         if done.returncode and not self._git.unfinished():
-            raise GitError(f"git cannot merge in {self._git.root}: {complaint(done)}")
+            raise GitError(f"git cannot merge in {self._git.root}: {error_text(done)}")

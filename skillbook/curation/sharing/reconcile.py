@@ -4,9 +4,9 @@ from skillbook.curation.desk import Desk
 from skillbook.curation.progress_upkeep import compact
 from skillbook.curation.sharing.twins import reconcile_twins
 from skillbook.model.result import Result
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
-from skillbook.store.settle import counter_lines
+from skillbook.store.file_plan import counter_lines
 
 
 def reconcile(desk: Desk, *, on_trunk: bool, thorough: bool = True) -> list[Result]:
@@ -30,7 +30,7 @@ def reconcile(desk: Desk, *, on_trunk: bool, thorough: bool = True) -> list[Resu
     return results + reconcile_twins(desk)
 
 
-def _fault(draft: Draft, entry: Entry, on_trunk: bool) -> str | None:
+def _fault(draft: Draft, entry: CatalogEntry, on_trunk: bool) -> str | None:
     skill = entry.skill
     if any(copy.state != skill.state for copy in draft.catalog.copies[skill.id]):
         return f"its records say that it is {skill.state}"

@@ -8,7 +8,7 @@ from skillbook.curation.sharing.merge import Merger
 from skillbook.curation.writer import Writer
 from skillbook.errors import GitError
 from skillbook.model.result import MergeResult, Result
-from skillbook.store.remote import Remote
+from skillbook.store.publishing import choose_remote, refuse_foreign_commits
 
 # Each lost race is one that another clone won, so this many clones can sync at once.
 _ATTEMPTS = 25
@@ -19,7 +19,7 @@ def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) 
     """The lock is held only to merge, so that a slow network stops no agent."""
     store, git = writer.store, writer.store.git
     store.refuse_if_unwritable()
-    target = Remote.choose(git, store.layout, remote, branch)
+    target = choose_remote(git, store.layout, remote, branch)
     trunk = store.layout.config.trunk
     results: list[Result] = []
     commit = None
@@ -43,8 +43,8 @@ def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) 
         results, commit = [*results, *merged.results], merged.commit or commit
         sending = push and head != fetched and not merged.unfinished
         if sending:
-            target.refuse_foreign_commits(head, fetched)
-        if not sending or target.push(head):
+            refuse_foreign_commits(git, store.layout, target.unpushed_files(head, fetched))
+        if not sending or target.push(head, hooks=store.layout.config.policy.run_hooks):
             outcomes = tuple(dict.fromkeys(results))
             return MergeResult(outcomes, commit, None, merged.conflicts, merged.unfinished, sending)
         time.sleep(random.uniform(0, min(0.1 * 2**attempt, _LONGEST_PAUSE_SECONDS)))

@@ -11,7 +11,7 @@ from skillbook.model.record import Record
 from skillbook.model.result import Result
 from skillbook.model.standing import in_force
 from skillbook.model.wording import wording_key
-from skillbook.store.catalog import Entry
+from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
 
@@ -35,7 +35,7 @@ def reconcile_twins(desk: Desk) -> list[Result]:
     return results
 
 
-def _keys(entry: Entry) -> set[str]:
+def _keys(entry: CatalogEntry) -> set[str]:
     skill, standing = entry.skill, entry.standing
     aliases = standing.aliases if skill.state == "rejected" else ()
     wordings = {wording_key(text) for text in (skill.lesson.text, *aliases) if text}
@@ -44,12 +44,12 @@ def _keys(entry: Entry) -> set[str]:
     return wordings | {f"\0{mistake}" for mistake in standing.mistakes if as_learned}
 
 
-def _seniority(draft: Draft, entry: Entry) -> tuple[bool, str, str]:
+def _seniority(draft: Draft, entry: CatalogEntry) -> tuple[bool, str, str]:
     origins = _records(draft, entry, "origin")
     return entry.skill.state != "rejected", origins[0].at if origins else "", entry.skill.id
 
 
-def _gives_way(draft: Draft, twin: Entry, elder: Entry) -> bool:
+def _gives_way(draft: Draft, twin: CatalogEntry, elder: CatalogEntry) -> bool:
     if twin.skill.state != "live" or elder.skill.state == "archived":
         return False
     restored = max((record.at for record in _records(draft, twin, "restore")), default="")
@@ -87,10 +87,10 @@ def _circle(draft: Draft, start: str) -> list[str]:
     return []
 
 
-def _records(draft: Draft, entry: Entry, kind: str) -> list[Record]:
+def _records(draft: Draft, entry: CatalogEntry, kind: str) -> list[Record]:
     return [r for r in in_force(draft.ledger.records(entry.skill.id)) if r.kind == kind]
 
 
-def _bundle(draft: Draft, entry: Entry) -> dict[str, bytes | None]:
+def _bundle(draft: Draft, entry: CatalogEntry) -> dict[str, bytes | None]:
     paths = (path for path in draft.layout.files_in(entry.folder) if path != entry.written.path)
     return {path.removeprefix(entry.folder): draft.layout.read(path) for path in paths}

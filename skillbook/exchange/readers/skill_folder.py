@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from skillbook.errors import InvalidError
 from skillbook.exchange.incoming import Counters, Incoming
 from skillbook.exchange.readers.mending import mended
+from skillbook.git.changes import Blob
 from skillbook.model.fields import skill_fields
 from skillbook.model.skill_text import SkillText
-from skillbook.store.changes import Blob
 
 # Agents obey these only at the top level, where the specification does not allow them.
 _KEYS_THAT_ACT = ("hooks", "disable-model-invocation")

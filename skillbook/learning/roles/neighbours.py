@@ -10,7 +10,7 @@ from skillbook.model.dates import today
 from skillbook.model.skill import Skill
 from skillbook.model.standing import in_force
 from skillbook.recall.lookup import current_skills
-from skillbook.recall.search import Searcher
+from skillbook.recall.search.ranking import Searcher
 
 ROLLED_BACK = "validation"
 """The cause that an archive record gives for a lesson that lowered the validation score."""

@@ -18,7 +18,7 @@ from skillbook.learning.models.receipts import Receipts, fingerprint
 from skillbook.learning.training.batches import Batch, Trainer
 from skillbook.learning.training.bench import Bench, Setup
 from skillbook.learning.training.tasks import Task, TaskSource, read_tasks
-from skillbook.recall.search import Searcher
+from skillbook.recall.search.ranking import Searcher
 
 _OFFLINE_BATCH = 8
 

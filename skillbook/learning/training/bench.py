@@ -26,7 +26,7 @@ from skillbook.learning.training.tasks import Task
 from skillbook.model.run import Run, Step, map_strings
 from skillbook.model.skill import Skill
 from skillbook.recall.context import Context, context_for
-from skillbook.recall.search import Searcher
+from skillbook.recall.search.ranking import Searcher
 from skillbook.text.secrets import redact
 
 

@@ -99,9 +99,9 @@ def evaluate(
     """Measures `as_of`, or else `book`. The models are always those that `book` names now."""
     if sum(map(bool, (base, without, not compare))) > 1:
         raise InvalidError("compare with one thing: a base revision, one skill less, or nothing")
-    store, todo, subject = book.library.store, read_tasks(tasks), as_of or book
+    store, todo, subject = book.store, read_tasks(tasks), as_of or book
     cast = Cast(store, model, Meter(max_calls, max_tokens), setup.get("timeout"))
-    bench = Bench(Setup(**setup), cast, book.library.searcher)
+    bench = Bench(Setup(**setup), cast, book.resources.searcher)
     bench.check(todo, must_score=True)
     if cache:
         bench.receipts = Receipts(Path(cache).expanduser() / bench.identity)

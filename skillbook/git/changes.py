@@ -1,0 +1,75 @@
+"""The files that one write changes, and how each is put on disk whole."""
+
+import contextlib
+import os
+import stat
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+PLAIN, EXECUTABLE, LINK = "100644", "100755", "120000"
+TEMPORARY_SUFFIX = ".skillbook-tmp"
+
+
+class Blob(NamedTuple):
+    data: bytes
+    mode: str = PLAIN
+
+
+@dataclass(slots=True)
+class FileChanges:
+    files: dict[str, Blob | None] = field(default_factory=dict)
+    """None deletes."""
+    carried: dict[str, str] = field(default_factory=dict)
+    """New path to old. The commit takes the committed file, so unsaved work stays uncommitted."""
+
+    def write(self, path: str, data: bytes, mode: str = PLAIN) -> None:
+        self.files[path] = Blob(data, mode)
+        self.carried.pop(path, None)
+
+    def delete(self, path: str) -> None:
+        self.files[path] = None
+        self.carried.pop(path, None)
+
+
+def read_blob(path: Path) -> Blob | None:
+    try:
+        mode = path.lstat().st_mode
+        if stat.S_ISLNK(mode):
+            return Blob(os.fsencode(os.readlink(path)), LINK)
+        if stat.S_ISDIR(mode):
+            return None
+        return Blob(path.read_bytes(), EXECUTABLE if mode & stat.S_IXUSR else PLAIN)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def write_blob(root: Path, path: str, blob: Blob | None) -> None:
+    """Write beside the file and rename, so that a reader never sees half of it."""
+    target = root / path
+    temporary = target.with_name(target.name + TEMPORARY_SUFFIX)
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if os.path.lexists(temporary):
+            temporary.unlink()
+        if blob is None and os.path.lexists(target):
+            target.unlink()
+    if blob is None:
+        _remove_empty_folders(root, target.parent)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    if blob.mode == LINK:
+        os.symlink(os.fsdecode(blob.data), temporary)
+    else:
+        permissions = 0o777 if blob.mode == EXECUTABLE else 0o666
+        with open(
+            temporary, "wb", opener=lambda name, how: os.open(name, how, permissions)
+        ) as file:
+            file.write(blob.data)
+    os.replace(temporary, target)
+
+
+def _remove_empty_folders(root: Path, folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        while folder != root:
+            folder.rmdir()
+            folder = folder.parent

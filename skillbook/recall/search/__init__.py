@@ -1,0 +1,1 @@
+"""Rank skills by meaning and by exact strings, with a local embedding model."""

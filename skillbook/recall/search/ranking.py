@@ -1,0 +1,146 @@
+"""Rank skills for a query or a prompt. docs/matching.md has the method and its reasons."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from skillbook.errors import EmbedderError
+from skillbook.model.skill import Skill
+from skillbook.recall.search.embedder import Matrix
+from skillbook.recall.search.index import SearchIndex, document_of
+from skillbook.recall.search.literals import LiteralKind, literals_in
+from skillbook.recall.search.vectors import VectorCache
+from skillbook.text.words import sentences, subject_words
+
+# A query is on topic if one skill is near it, or if three are fairly near. Both bars rise with the
+# size of the book, because among many skills some come close by chance.
+_NEAR = 0.24
+_NEAR_RISE_PER_DOUBLING = 0.015
+_FAIRLY_NEAR = 0.21
+_FAIRLY_NEAR_RISE_PER_DOUBLING = 0.025
+_SMALL_BOOK = 64
+_STRICT_MARGIN = 0.025
+# Once it is on topic, weaker skills may follow the best.
+_WORTH_LISTING = 0.16
+_SHARE_OF_BEST = 0.5
+_STRICT_SHARE_OF_BEST = 0.75
+
+_PENALTY_PER_DOUBLING_OF_SENTENCES = 0.025
+_ONE_WORD_PENALTY = 0.1  # "Undo that" is a little near to everything.
+
+_NAME_BONUS = 2.0
+_TAG_BONUS = 0.5
+_TAG_IN_QUERY_BONUS = 0.2  # Under the bars, so the meaning must agree a little too.
+_NEEDLE_BONUS = {LiteralKind.QUERY: 0.7, LiteralKind.DISTINCTIVE: 0.55, LiteralKind.COMMON: 0.08}
+_EFFECTIVENESS_WEIGHT = 0.2
+_TERM_SHARE_WEIGHT = 0.5
+
+_MAX_QUERY_CHARACTERS = 16_000
+_MAX_SENTENCES = 24
+_SECONDS_BETWEEN_LOAD_ATTEMPTS = 300
+
+
+class Searcher:
+    """Keep one for a book: it remembers what it derives from the skills. Threads may share it."""
+
+    def __init__(self, vectors: VectorCache) -> None:
+        self._vectors = vectors
+        self._lock = threading.Lock()
+        self._skills: tuple[Skill, ...] = ()
+        self._catalogue = SearchIndex([], vectors, None)
+        self._failed_at: float | None = None
+
+    def rank(
+        self, query: str, skills: Sequence[Skill], limit: int, *, strict: bool = False
+    ) -> list[Skill]:
+        """The skills that bear on the query, best first; empty if it is about something else.
+
+        `strict` wants a nearer skill, for prompts: most are no request for advice.
+        """
+        if not skills or limit <= 0:
+            return []
+        with self._lock:
+            self._follow(skills)
+            scores = self._scores(_both_ends(query))
+        if not _is_on_topic(scores, strict):
+            return []
+        share = _STRICT_SHARE_OF_BEST if strict else _SHARE_OF_BEST
+        rows = np.flatnonzero(scores >= max(_WORTH_LISTING, share * min(scores.max(), 1)))
+        # Votes order the relevant skills; they never make a skill relevant.
+        effectiveness = np.array([skills[row].effectiveness for row in rows.tolist()])
+        merit = scores[rows] * (1 + _EFFECTIVENESS_WEIGHT * effectiveness)
+        return [skills[row] for row in rows[np.argsort(-merit, kind="stable")[:limit]].tolist()]
+
+    def _follow(self, skills: Sequence[Skill]) -> None:
+        if skills is not self._skills:
+            documents = [document_of(skill) for skill in skills]
+            if documents != self._catalogue.documents:
+                self._catalogue = SearchIndex(documents, self._vectors, self._catalogue)
+            self._skills = tuple(skills)
+
+    def _scores(self, query: str) -> Matrix:
+        catalogue = self._catalogue
+        subject = subject_words(query)
+        scores = self._meaning(query) if subject else np.zeros(len(self._skills), np.float32)
+        if len(subject) == 1:
+            scores -= _ONE_WORD_PENALTY
+        scores += self._exact_bonus(query, scores)
+        scores += _TAG_IN_QUERY_BONUS * catalogue.tag_shares(query)
+        scores[catalogue.tagged(query)] += _TAG_BONUS
+        scores[catalogue.named_in(query)] += _NAME_BONUS
+        return scores
+
+    def _meaning(self, query: str) -> Matrix:
+        failed_at = self._failed_at
+        if failed_at is None or time.monotonic() - failed_at > _SECONDS_BETWEEN_LOAD_ATTEMPTS:
+            try:
+                return self._cosines(query)
+            except EmbedderError as error:
+                if failed_at is None:
+                    logging.getLogger("skillbook").warning("%s Searching by words alone.", error)
+                self._failed_at = time.monotonic()
+        return np.sqrt(self._catalogue.term_shares(query)) * np.float32(_TERM_SHARE_WEIGHT)
+
+    def _cosines(self, query: str) -> Matrix:
+        """A long prompt's vector blurs its requests, so its sentences count by themselves too."""
+        parts = [part for part in sentences(query) if len(subject_words(part)) >= 3]
+        if len(parts) > _MAX_SENTENCES:
+            parts = parts[: _MAX_SENTENCES // 2] + parts[-_MAX_SENTENCES // 2 :]
+        texts = list(dict.fromkeys([" ".join(query.split()), *(part[:300] for part in parts)]))
+        cosines = self._catalogue.cosines(self._vectors.embedder.embed(texts))
+        cosines[1:] -= _PENALTY_PER_DOUBLING_OF_SENTENCES * math.log2(len(texts))
+        best: Matrix = cosines.max(axis=0)
+        return best
+
+    def _exact_bonus(self, query: str, meaning: Matrix) -> Matrix:
+        needles = literals_in(query)
+        order = np.argsort(-meaning, kind="stable")
+        hits = self._catalogue.haystack.find([needle.text for needle in needles], order)
+        bonus = np.zeros_like(meaning)
+        for needle, rows in zip(needles, hits, strict=True):
+            # A string that many skills hold says little about any of them.
+            sharing = 1 if needle.kind is LiteralKind.QUERY else math.sqrt(len(rows) or 1)
+            bonus[rows] = np.maximum(bonus[rows], _NEEDLE_BONUS[needle.kind] / sharing)
+        return bonus
+
+
+def _is_on_topic(scores: Matrix, strict: bool) -> bool:
+    doublings = math.log2(len(scores))
+    best_three = np.sort(scores)[-3:]
+    near = _NEAR + _NEAR_RISE_PER_DOUBLING * doublings
+    if strict:
+        return bool(best_three[-1] >= near + _STRICT_MARGIN)
+    if best_three[-1] >= near:
+        return True
+    rise = _FAIRLY_NEAR_RISE_PER_DOUBLING * max(doublings - math.log2(_SMALL_BOOK), 0)
+    return bool(best_three[-1] >= _NEAR and best_three.sum() / 3 >= _FAIRLY_NEAR + rise)
+
+
+def _both_ends(query: str) -> str:
+    """A request stands before or after what is pasted with it."""
+    half = _MAX_QUERY_CHARACTERS // 2
+    return query if len(query) <= _MAX_QUERY_CHARACTERS else f"{query[:half]}\n\n{query[-half:]}"

@@ -1,0 +1,39 @@
+"""A store with its embeddings: what every reader of one open book shares."""
+
+import os
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from skillbook.store.store import Store
+
+if TYPE_CHECKING:
+    from skillbook.recall.search.ranking import Searcher
+    from skillbook.recall.search.vectors import VectorCache
+
+
+class SearchResources:
+    def __init__(self, store: Store, vectors_of: "SearchResources | None" = None) -> None:
+        self.store = store
+        self._vectors_of = vectors_of
+
+    @cached_property
+    def vectors(self) -> "VectorCache":
+        from skillbook.meter import Meter
+        from skillbook.recall.search.embedder import DEFAULT_MODEL, Embedder
+        from skillbook.recall.search.vectors import VectorCache
+
+        if self._vectors_of:
+            return self._vectors_of.vectors
+        named = self.store.layout.config.embedder
+        if named and (self.store.root / named).is_dir():
+            named = str(self.store.root / named)
+        model = os.environ.get("SKILLBOOK_EMBEDDER") or named or DEFAULT_MODEL
+        return VectorCache(
+            self.store.shared_cache, Embedder(model), Meter("Embedding", "text").show
+        )
+
+    @cached_property
+    def searcher(self) -> "Searcher":
+        from skillbook.recall.search.ranking import Searcher
+
+        return Searcher(self.vectors)
