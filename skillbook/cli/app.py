@@ -29,28 +29,28 @@ GROUPS = {
         "why": "history:why",
         "log": "history:log",
         "stats": "stats:stats",
-        "ui": "ui:ui",
+        "ui": "serve:ui",
     },
     "Change": {
         "add": "write:add",
         "update": "write:update",
-        "vote": "judge:vote",
-        "approve": "judge:approve",
-        "dismiss": "judge:dismiss",
-        "reject": "judge:reject",
-        "restore": "judge:restore",
-        "undo": "judge:undo",
+        "vote": "decisions:vote",
+        "approve": "decisions:approve",
+        "dismiss": "decisions:dismiss",
+        "reject": "decisions:reject",
+        "restore": "decisions:restore",
+        "undo": "decisions:undo",
         "apply": "write:apply",
         "commit": "write:commit",
         "watch": "watch:watch",
-        "import": "exchange:import_",
-        "export": "exchange:export",
+        "import": "import_export:import_",
+        "export": "import_export:export",
     },
     "Teams and CI": {
-        "sync": "share:sync",
-        "merge": "share:merge",
+        "sync": "sync:sync",
+        "merge": "sync:merge",
         "lint": "lint:lint",
-        "diff": "diff:diff",
+        "diff": "history:diff",
     },
     "Agents": {
         "serve": "serve:serve",
@@ -61,18 +61,18 @@ GROUPS = {
         "state": "state:app",
     },
     "Improve and measure": {
-        "refine": "refine:refine",
+        "refine": "write:refine",
         "adapt": "adapt:adapt",
         "eval": "evaluate:evaluate",
         "trust": "trust:trust",
     },
 }
-_FOR_GIT = {"merge-driver": "share:merge_driver"}
+_FOR_GIT = {"merge-driver": "sync:merge_driver"}
 COMMANDS = {name: place for group in (*GROUPS.values(), _FOR_GIT) for name, place in group.items()}
 _SHARED_OPTIONS = {"--book": 2, "--agent": 2, "--namespace": 2, "--json": 1}
 
 
-class _Grouped(TyperGroup):
+class _GroupedHelp(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in GROUPS.items():
             rows = [(f"{name:<9}", self.commands[name].get_short_help_str(66)) for name in names]
@@ -82,7 +82,7 @@ class _Grouped(TyperGroup):
 
 def build(only: str | None = None) -> typer.Typer:
     app = typer.Typer(
-        cls=_Grouped,
+        cls=_GroupedHelp,
         add_completion=False,
         no_args_is_help=True,
         rich_markup_mode=None,
@@ -108,11 +108,11 @@ def run(arguments: list[str]) -> int:
     except SystemExit as end:
         return int(end.code or 0)
     except SkillbookError as error:
-        return _refuse(str(error), "--json" in arguments)
+        return _report_error(str(error), "--json" in arguments)
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         remedy = "check the path, its permissions and the free space"
-        return _refuse(f"{where}{error.strerror or error}; {remedy}", "--json" in arguments)
+        return _report_error(f"{where}{error.strerror or error}; {remedy}", "--json" in arguments)
     return 0
 
 
@@ -151,11 +151,11 @@ def _prepare_streams() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     logger = logging.getLogger("skillbook")
-    logger.handlers, logger.propagate = [_Warnings()], False
+    logger.handlers, logger.propagate = [_WarningPrinter()], False
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
 
-class _Warnings(logging.Handler):
+class _WarningPrinter(logging.Handler):
     """Says each thing once, though a command may look at the book several times."""
 
     def __init__(self) -> None:
@@ -170,7 +170,7 @@ class _Warnings(logging.Handler):
             warn(f"warning: {message}")
 
 
-def _refuse(message: str, as_json: bool) -> int:
+def _report_error(message: str, as_json: bool) -> int:
     from skillbook.cli.common import warn
 
     warn(f"error: {message}")

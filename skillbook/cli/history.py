@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -111,3 +111,27 @@ def _when_and_who(record: dict[str, Any]) -> str:
 
 def _reason(record: dict[str, Any]) -> str:
     return f" - {' '.join(record['reason'].split())}" if record.get("reason") else ""
+
+
+def diff(
+    revisions: Annotated[
+        str,
+        typer.Argument(
+            metavar="A..B", help="Also A...B, from their merge base, or A, up to your files."
+        ),
+    ],
+    style: Annotated[
+        Literal["text", "markdown", "json"],
+        typer.Option("--format", case_sensitive=False, help="markdown suits a pull request."),
+    ] = "text",
+    book: BookOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what changed between two revisions, as lessons."""
+    from skillbook.exchange.diff_text import as_markdown, as_text
+
+    found = open_book(book).diff(revisions)
+    if as_json or style == "json":
+        say_json(found.to_dict())
+    else:
+        say(as_markdown(found) if style == "markdown" else as_text(found))

@@ -33,7 +33,7 @@ def lint(
 ) -> None:
     """Check a book or any folder of skills."""
     from skillbook.lint import lint_report
-    from skillbook.lint.output import as_annotation, as_text
+    from skillbook.lint.finding import as_annotation, as_text
 
     rules = [rule.strip() for names in disable or () for rule in names.split(",")]
     gc.disable()  # Lint keeps all that it reads, so the collector would search it for nothing.

@@ -1,6 +1,9 @@
 """The command that serves a book to agents over MCP."""
 
+import json
+import os
 import sys
+import threading
 from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
@@ -8,11 +11,21 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from skillbook.book import Book
-from skillbook.cli.common import AgentOption, BookOption, NamespaceOption, say_json, warn
-from skillbook.errors import SkillbookError
+from skillbook.cli.common import (
+    AgentOption,
+    BookOption,
+    JsonOption,
+    NamespaceOption,
+    open_book,
+    say,
+    say_json,
+    warn,
+)
+from skillbook.errors import InvalidError, SkillbookError
 
 if TYPE_CHECKING:
     from skillbook.server.app import BookServer
+
 
 _HOST, _PORT = "127.0.0.1", 8765
 
@@ -71,3 +84,36 @@ def _over_http(server: "BookServer", host: str, port: int, as_json: bool) -> Non
     else:
         warn(f"Serving MCP at {url} (Ctrl-C stops it)")
     http.run(app, listener)
+
+
+def ui(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, show_default=False, help="Else any free port.")
+    ] = 0,
+    open_browser: Annotated[
+        bool, typer.Option("--open/--no-open", help="From a terminal, open it in your browser.")
+    ] = True,
+    book: BookOption = None,
+    agent: AgentOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Review and browse the book in your browser."""
+    import webbrowser
+
+    from skillbook.web import searching
+    from skillbook.web.app import ReviewServer
+
+    if agent:
+        raise InvalidError(
+            "the review page acts with a person's rights; leave out --agent and SKILLBOOK_AGENT"
+        )
+    server = ReviewServer(open_book(book), port)
+    # One line, so that a program can read it while the server runs.
+    say(json.dumps({"url": server.url}) if as_json else server.url)
+    warn("Whoever has this link can change the book. Ctrl+C stops the page.")
+    if open_browser and sys.stdout.isatty() and not as_json:
+        threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
+    server.run()
+    if searching.is_running():
+        # onnxruntime aborts the process if Python shuts down around it. Only a cache is at stake.
+        os._exit(0)

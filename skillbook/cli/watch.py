@@ -23,7 +23,7 @@ from skillbook.learning.report import LearnReport
 from skillbook.model.result import DeltaResult
 
 if TYPE_CHECKING:
-    from skillbook.watching import News
+    from skillbook.watching import WatchEvent
 
 
 def watch(
@@ -47,33 +47,33 @@ def watch(
     report = _say_json if as_json else _say
     with suppress(KeyboardInterrupt):
         warn(f"Watching {opened.path}{f' and {runs}' if runs else ''}. Ctrl-C stops.")
-        for news in watcher.follow():
-            report(news)
+        for event in watcher.follow():
+            report(event)
 
 
-def _say_json(news: "News") -> None:
+def _say_json(event: "WatchEvent") -> None:
     """One object a line, each as the command of that name prints it."""
     line: dict[str, object]
-    if isinstance(news, SkillbookError):
-        line = {"event": "error", "error": str(news)}
-    elif isinstance(news, DeltaResult):
-        line = {"event": "commit", **news.to_dict()}
+    if isinstance(event, SkillbookError):
+        line = {"event": "error", "error": str(event)}
+    elif isinstance(event, DeltaResult):
+        line = {"event": "commit", **event.to_dict()}
     else:
-        line = {"event": "learn" if isinstance(news, LearnReport) else "lint", **news.to_dict()}
+        line = {"event": "learn" if isinstance(event, LearnReport) else "lint", **event.to_dict()}
     print(json.dumps(line, default=str), flush=True)
 
 
-def _say(news: "News") -> None:
-    from skillbook.lint.output import as_text
+def _say(event: "WatchEvent") -> None:
+    from skillbook.lint.finding import as_text
 
-    if isinstance(news, SkillbookError):
-        warn(f"error: {news}")
-    elif isinstance(news, DeltaResult):
-        say_results(news.results)
-    elif isinstance(news, LearnReport):
-        say_results(news.results)
-        for item in news.unlearned:
+    if isinstance(event, SkillbookError):
+        warn(f"error: {event}")
+    elif isinstance(event, DeltaResult):
+        say_results(event.results)
+    elif isinstance(event, LearnReport):
+        say_results(event.results)
+        for item in event.unlearned:
             warn(f"{item.outcome}{f' {item.run}' if item.run else ''}: {item.reason}")
-        say(f"Learned from {count(news.learned, 'run')}.")
+        say(f"Learned from {count(event.learned, 'run')}.")
     else:
-        say(as_text(news))
+        say(as_text(event))

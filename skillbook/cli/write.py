@@ -21,6 +21,7 @@ from skillbook.cli.common import (
     open_book,
     read_input,
     read_text,
+    warn,
 )
 from skillbook.errors import InvalidError
 from skillbook.model import limits
@@ -193,3 +194,35 @@ def _fields(ctx: typer.Context, text: str | None, file: Path | None) -> dict[str
         )
     fields = {key: ctx.params[key] for key in _FIELDS}
     return fields | {"content": content, "tags": list(fields["tags"]) if fields["tags"] else None}
+
+
+def refine(
+    budget: Annotated[
+        int | None,
+        typer.Option(metavar="TOKENS", min=1, help="In place of [policy] budget, this once."),
+    ] = None,
+    include_new: Annotated[
+        bool,
+        typer.Option("--include-new", help="Let the budget archive lessons too new to judge."),
+    ] = False,
+    dry_run: DryRunOption = False,
+    book: BookOption = None,
+    agent: AgentOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Combine duplicates, retire what is spent, and keep to the budget.
+
+    Near-duplicates and contradictions go to `skillbook review`. One pass changes at most a tenth
+    of the book, in one commit that `skillbook undo` takes back.
+    """
+    report = open_book(book, agent).refine(budget=budget, include_new=include_new, dry_run=dry_run)
+    finish(report, as_json, dry_run=dry_run)
+    change = f" (from {report.tokens_before:,})" * (report.tokens != report.tokens_before)
+    verb = "would take" if dry_run and change else "take"
+    warn(f"The live lessons {verb} {report.tokens:,} tokens{change} of {report.budget:,}.")
+    for note in report.notes:
+        warn(note)
+    if report.more:
+        warn("One pass changes only a share of the book; run it again for more.")
+    if report.delta:
+        warn(f"`skillbook undo {report.delta}` takes it back.")

@@ -12,10 +12,16 @@ from skillbook.curation.desk import Desk, Request
 from skillbook.curation.operations import without_secrets
 from skillbook.curation.proposal import Verdict
 from skillbook.errors import InvalidError
-from skillbook.exchange.incoming import Counters, ImportResult, Incoming
-from skillbook.exchange.proposing import Candidate, Proposer
-from skillbook.exchange.receipts import Receipts, files_digest, key_of
-from skillbook.exchange.repeats import answer_repeat, archived_twin, retire_if_imported
+from skillbook.exchange.import_entry import Counters, ImportEntry, ImportResult
+from skillbook.exchange.import_history import (
+    ImportHistory,
+    answer_repeat,
+    archive_if_imported,
+    files_digest,
+    find_archived_copy,
+    key_of,
+)
+from skillbook.exchange.import_proposal import ImportProposal, ProposalBuilder
 from skillbook.git.changes import Blob
 from skillbook.model.delta import Add
 from skillbook.model.result import Result
@@ -25,7 +31,7 @@ Progress = Callable[[int, int], None]
 
 
 @dataclass(slots=True)
-class _Tally:
+class _EntriesOfSkill:
     """The entries of this import that came to one skill."""
 
     is_new: bool = False
@@ -42,29 +48,29 @@ class _Tally:
 class Admission:
     def __init__(self, desk: Desk, file: str) -> None:
         self._desk, self._draft, self._file = desk, desk.draft, file
-        self._receipts = Receipts(desk.draft)
-        self._proposer = Proposer(desk.draft)
-        self._tallies: dict[str, _Tally] = {}
-        self._firsts: dict[Hashable, tuple[Result, Incoming]] = {}
+        self._history = ImportHistory(desk.draft)
+        self._proposer = ProposalBuilder(desk.draft)
+        self._tallies: dict[str, _EntriesOfSkill] = {}
+        self._firsts: dict[Hashable, tuple[Result, ImportEntry]] = {}
 
-    def admit_all(self, entries: Sequence[Incoming], progress: Progress) -> list[ImportResult]:
+    def admit_all(self, entries: Sequence[ImportEntry], progress: Progress) -> list[ImportResult]:
         self._embed_together(entries)
         results: dict[int, ImportResult] = {}
         # Of an active and an inactive entry with one text, the active one decides.
         for number, entry in sorted(enumerate(entries), key=lambda pair: pair[1].inactive):
             results[number] = self._result(entry)
             progress(len(results), len(entries))
-        raised = self._settle_accounts()
+        raised = self._write_counters_and_history()
         return [self._with_counters(results[number], raised) for number in range(len(entries))]
 
-    def _embed_together(self, entries: Sequence[Incoming]) -> None:
-        seen, namespace = self._receipts.skill_by_key, self._draft.actor.namespace
+    def _embed_together(self, entries: Sequence[ImportEntry]) -> None:
+        seen, namespace = self._history.skill_by_key, self._draft.actor.namespace
         fresh = (entry for entry in entries if key_of(entry, namespace) not in seen)
         texts = (entry.fields.get("content") for entry in fresh)
         if lessons := [Add.model_construct(content=t) for t in texts if isinstance(t, str)]:
             self._desk.prepare(lessons)
 
-    def _result(self, entry: Incoming) -> ImportResult:
+    def _result(self, entry: ImportEntry) -> ImportResult:
         try:
             if entry.fault:
                 raise InvalidError(entry.fault)
@@ -78,9 +84,9 @@ class Admission:
             "add", result.outcome, result.id, reason, result.name, entry.source, source_id
         )
 
-    def _admit(self, entry: Incoming) -> Result:
+    def _admit(self, entry: ImportEntry) -> Result:
         key = key_of(entry, self._draft.actor.namespace)
-        if earlier := self._receipts.skill_by_key.get(key):
+        if earlier := self._history.skill_by_key.get(key):
             self._tally(earlier, entry)
             return answer_repeat(self._draft, earlier)
         candidate = self._proposer.propose(entry)
@@ -100,16 +106,18 @@ class Admission:
             tally.is_new |= result.id == skill.id
         return result
 
-    def _judge(self, entry: Incoming, candidate: Candidate) -> Result:
+    def _judge(self, entry: ImportEntry, candidate: ImportProposal) -> Result:
         proposal, skill = candidate.proposal, candidate.proposal.skill
         verdict = self._desk.gate.judge(proposal)
         if verdict.outcome == "duplicate" and verdict.near:
-            active_here = self._tallies.get(verdict.near, _Tally()).active
-            retires = entry.inactive and not active_here and verdict.near in self._receipts.counters
-            if retires and (retired := retire_if_imported(self._draft, verdict.near, entry)):
+            active_here = self._tallies.get(verdict.near, _EntriesOfSkill()).active
+            retires = entry.inactive and not active_here and verdict.near in self._history.counters
+            if retires and (retired := archive_if_imported(self._draft, verdict.near, entry)):
                 return retired
         elif entry.inactive and verdict.outcome != "blocked":
-            return archived_twin(self._desk, proposal) or self._write(entry, candidate, verdict)
+            return find_archived_copy(self._desk, proposal) or self._write(
+                entry, candidate, verdict
+            )
         if verdict.outcome == "applied":
             return self._write(entry, candidate, verdict)
         request = Request(self._draft.actor, "imported")
@@ -125,7 +133,7 @@ class Admission:
             )
         return result
 
-    def _write(self, entry: Incoming, candidate: Candidate, verdict: Verdict) -> Result:
+    def _write(self, entry: ImportEntry, candidate: ImportProposal, verdict: Verdict) -> Result:
         proposal, skill, notes = candidate.proposal, candidate.proposal.skill, candidate.notes
         self._proposer.reserve(skill.name)
         self._draft.rewrite(proposal.text, skill.path, None, proposal.files)
@@ -138,14 +146,14 @@ class Admission:
             notes = (*notes, "it is inactive in its source, so it goes to the archive")
         return Result("add", "applied", skill.id, "; ".join(notes) or None, skill.name)
 
-    def _tally(self, skill_id: str, entry: Incoming) -> _Tally:
-        tally = self._tallies.setdefault(skill_id, _Tally())
+    def _tally(self, skill_id: str, entry: ImportEntry) -> _EntriesOfSkill:
+        tally = self._tallies.setdefault(skill_id, _EntriesOfSkill())
         tally.active |= not entry.inactive
         known = tally.counters.get(entry.source_id, Counters())
         tally.counters[entry.source_id] = known.highest(entry.counters)
         return tally
 
-    def _settle_accounts(self) -> dict[str, Counters]:
+    def _write_counters_and_history(self) -> dict[str, Counters]:
         """Write counters and receipts. Returns the earlier skills whose counters have risen."""
         raised = {}
         for skill_id, tally in self._tallies.items():
@@ -156,14 +164,14 @@ class Admission:
             for skill_id, tally in self._tallies.items():
                 counters = tally.total if tally.is_new or skill_id in raised else None
                 if counters or tally.new_keys:
-                    self._receipts.write(skill_id, list(tally.new_keys), self._file, counters)
+                    self._history.write(skill_id, list(tally.new_keys), self._file, counters)
         return raised
 
-    def _raise_counters(self, skill_id: str, tally: _Tally) -> bool:
+    def _raise_counters(self, skill_id: str, tally: _EntriesOfSkill) -> bool:
         """Up to what the source states, so that a playbook's round trip counts no vote twice."""
         floor = Counters()
         if not tally.is_new:
-            floor = self._receipts.counters.get(skill_id, tally.total)
+            floor = self._history.counters.get(skill_id, tally.total)
             if floor.highest(tally.total) == floor or not self._takes_votes(skill_id):
                 return False
             standing = self._draft.ledger.standing(skill_id)

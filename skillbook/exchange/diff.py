@@ -18,15 +18,15 @@ from skillbook.store.draft import Draft
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.snapshot import Snapshot, commit_at
 
-Kind = Literal[
+DiffKind = Literal[
     "added", "changed", "restored", "rejected", "archived", "deleted", "unreadable", "held",
     "reviewed", "voted", "settings",
 ]  # fmt: skip
 
 
 @dataclass(frozen=True, slots=True)
-class Change:
-    kind: Kind
+class DiffEntry:
+    kind: DiffKind
     id: str | None
     name: str
     reason: str | None = None
@@ -43,7 +43,7 @@ class BookDiff:
     base: str
     head: str | None
     """None for the working tree."""
-    changes: tuple[Change, ...]
+    changes: tuple[DiffEntry, ...]
 
     def to_dict(self) -> dict[str, Any]:
         return {"base": self.base, "head": self.head, "changes": list(map(asdict, self.changes))}
@@ -60,8 +60,8 @@ def diff(reader: Reader, revisions: str) -> BookDiff:
     old, new = (one.catalog() if one else None for one in stores)
     changes = [*_skills(old, new), *_inbox(old, new, reader.actor)]
     if old and new and (settings := files_diff(_settings(old), _settings(new))):
-        changes.append(Change("settings", None, CONFIG_FILE, diff=settings.partition("\n")[2]))
-    changes.sort(key=lambda change: (get_args(Kind).index(change.kind), change.name))
+        changes.append(DiffEntry("settings", None, CONFIG_FILE, diff=settings.partition("\n")[2]))
+    changes.sort(key=lambda change: (get_args(DiffKind).index(change.kind), change.name))
     return BookDiff(base, head, tuple(map(_redacted, changes)))
 
 
@@ -81,7 +81,7 @@ def _snapshot(git: Git, commit: str) -> Snapshot | None:
     return None if git.file_at(commit, CONFIG_FILE) is None else Snapshot(git, commit)
 
 
-def _skills(old: Catalog | None, new: Catalog | None) -> Iterator[Change]:
+def _skills(old: Catalog | None, new: Catalog | None) -> Iterator[DiffEntry]:
     before = dict(old.entries) if old else {}
     for key, entry in new.entries.items() if new else ():
         # One that had no ID is known by its path.
@@ -93,20 +93,20 @@ def _skills(old: Catalog | None, new: Catalog | None) -> Iterator[Change]:
         skill = entry.skill
         if skill.path not in unreadable and not (new and skill.id in new.inbox):
             reason = f"this {skill.state} skill is gone with no tombstone"
-            yield Change("deleted", skill.id, skill.name, reason, text_diff(skill, None))
+            yield DiffEntry("deleted", skill.id, skill.name, reason, text_diff(skill, None))
     for path, why in unreadable.items():
         if new and not (old and old.layout.read(path) == new.layout.read(path)):
-            yield Change("unreadable", None, path, f"it {why}")
+            yield DiffEntry("unreadable", None, path, f"it {why}")
 
 
 def _compare(
     old: Catalog | None, was: CatalogEntry | None, new: Catalog, now: CatalogEntry
-) -> Change | None:
+) -> DiffEntry | None:
     before, after = was.skill if was else None, now.skill
-    kind: Kind = "added"
+    kind: DiffKind = "added"
     shown, reason = "", None
     if after.state != "live" and not (before and before.state == after.state):
-        kind, reason = after.state, _why_shelved(new, now)
+        kind, reason = after.state, _removal_reason(new, now)
         shown = "\n".join(f"-{line}" for line in after.body.split("\n"))
     else:
         if before:
@@ -121,7 +121,9 @@ def _compare(
         if not (helpful or harmful or status):
             return None
         kind = "voted"
-    return Change(kind, now.written.id or None, after.name, reason, shown, helpful, harmful, status)
+    return DiffEntry(
+        kind, now.written.id or None, after.name, reason, shown, helpful, harmful, status
+    )
 
 
 def _files_diff(
@@ -137,7 +139,7 @@ def _files_diff(
     return files_diff(before, {**after, **other_frontmatter(new.text(path))})
 
 
-def _why_shelved(catalog: Catalog, entry: CatalogEntry) -> str | None:
+def _removal_reason(catalog: Catalog, entry: CatalogEntry) -> str | None:
     ids = entry.standing.rejections or entry.standing.archivals
     records = [r for r in in_force(catalog.ledger.records(entry.skill.id)) if r.id in ids]
     if not records:
@@ -148,25 +150,27 @@ def _why_shelved(catalog: Catalog, entry: CatalogEntry) -> str | None:
     return f"{why} ({Actor.parse(latest.actor).name})"
 
 
-def _inbox(old: Catalog | None, new: Catalog | None, actor: Actor) -> Iterator[Change]:
+def _inbox(old: Catalog | None, new: Catalog | None, actor: Actor) -> Iterator[DiffEntry]:
     before = old.inbox if old else {}
     for item in review_items(Draft(new, actor)) if new and new.inbox else ():
         if item.op != "dispute" and item.id not in before:
             about = item.proposed or item.skill
             name, reason = about.name if about else item.id, f"{item.op}: {item.reason}"
-            yield Change("held", item.id, name, reason, item.diff)
+            yield DiffEntry("held", item.id, name, reason, item.diff)
     for entry in before.values():
         if new and entry.id not in new.inbox and entry.id not in new.entries:
             closing = [r for r in new.ledger.records(entry.skill) if r.get("entry") == entry.id]
             verdict = closing[-1].get("verdict", "approved") if closing else "removed"
-            yield Change("reviewed", entry.id, entry.skill, f"{entry.operation['op']}: {verdict}")
+            yield DiffEntry(
+                "reviewed", entry.id, entry.skill, f"{entry.operation['op']}: {verdict}"
+            )
 
 
 def _settings(catalog: Catalog) -> Files:
     return {CONFIG_FILE: catalog.layout.read(CONFIG_FILE)}
 
 
-def _redacted(change: Change) -> Change:
+def _redacted(change: DiffEntry) -> DiffEntry:
     """A commit that went around the gate may hold a secret, and a comment would spread it."""
     return replace(
         change, diff=without_secrets(change.diff) or "", reason=without_secrets(change.reason)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from skillbook.exchange.diff import BookDiff, Change
+from skillbook.exchange.diff import BookDiff, DiffEntry
 
 # GitHub refuses a comment of more than 65,536 characters.
 _COMMENT_CHARACTERS = 60_000
@@ -41,14 +41,14 @@ def _summary(diff: BookDiff) -> str:
     return ", ".join(f"{number:,} {words.get(kind, kind)}" for kind, number in counts.items())
 
 
-def _counters(change: Change) -> str:
+def _counters(change: DiffEntry) -> str:
     moves = {"helpful": change.helpful, "harmful": change.harmful}
     parts = [f"{name} {move:+}" for name, move in moves.items() if move]
     parts += [f"now {change.status}"] if change.status else []
     return f" ({', '.join(parts)})" if parts else ""
 
 
-def _details(change: Change) -> list[str]:
+def _details(change: DiffEntry) -> list[str]:
     reason = [f"# {_one_line(change.reason)}"] if change.reason else []
     return [*reason, *change.diff.splitlines()]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from skillbook.errors import InvalidError
-from skillbook.exchange import destinations, rendering
-from skillbook.exchange.topics import Files, topic_skills
+from skillbook.exchange import export_files, export_text
+from skillbook.exchange.export_topics import Files, topic_skills
 from skillbook.git.changes import Blob, read_blob
 from skillbook.model.actor import Actor, Audience
 from skillbook.model.skill import Skill
@@ -20,7 +20,7 @@ from skillbook.store.catalog import Catalog
 from skillbook.store.file_plan import counter_lines
 
 FORMATS = ("ace", "json", "zip", "agents-md", "topics")
-_TEXTS = {"ace": rendering.ace_text, "json": rendering.json_text}
+_TEXTS = {"ace": export_text.ace_text, "json": export_text.json_text}
 _log = logging.getLogger("skillbook")
 
 
@@ -61,12 +61,12 @@ def export(
     if target:
         _refuse_inside_book(catalog, target)
     chosen = filter_skills(reader.skills(), section, tag, status, min_effectiveness)
-    skills = rendering.in_order(chosen if all_scopes else _in_scope(chosen, reader.actor))
+    skills = export_text.in_order(chosen if all_scopes else _in_scope(chosen, reader.actor))
     if format in ("json", "zip", "topics"):
         skills = [replace(skill, files=bundled_files(catalog.layout, skill)) for skill in skills]
     exported = Exported(format, tuple(skills), target)
     if target is None:
-        text = _TEXTS.get(format, rendering.rules_section)(skills)
+        text = _TEXTS.get(format, export_text.rules_section)(skills)
         return replace(exported, text=text if text.endswith("\n") else text + "\n")
     try:
         return replace(exported, topics=_write(catalog, exported, target, by))
@@ -97,8 +97,8 @@ def _refuse_inside_book(catalog: Catalog, target: Path) -> None:
 
 def _in_scope(skills: list[Skill], actor: Actor) -> list[Skill]:
     """Any agent may come to read an export, so a person gets what an unnamed agent would see."""
-    onlooker = actor if actor.is_agent else Actor("", True, actor.namespace)
-    seen = [skill for skill in skills if onlooker.sees(Audience.of(skill))]
+    viewer = actor if actor.is_agent else Actor("", True, actor.namespace)
+    seen = [skill for skill in skills if viewer.sees(Audience.of(skill))]
     if len(seen) < len(skills):
         _log.warning(
             "left out, as meant for one agent or namespace: %d; see --agent, --namespace and "
@@ -113,15 +113,15 @@ def _write(catalog: Catalog, exported: Exported, target: Path, by: str) -> tuple
     match exported.format:
         case "topics":
             topics = topic_skills(skills, by, partial(_bundled, catalog))
-            for name in destinations.write_topics(target, topics):
+            for name in export_files.write_topics(target, topics):
                 _log.warning("%s is removed: this export has no lesson for it", target / name)
             return tuple(topics)
         case "zip":
-            destinations.write_file(target, destinations.zipped(_folders(catalog, skills)))
+            export_files.write_file(target, export_files.zipped(_folders(catalog, skills)))
         case "agents-md":
-            destinations.write_section(target, rendering.rules_section(skills))
+            export_files.write_section(target, export_text.rules_section(skills))
         case _:
-            destinations.write_file(target, _TEXTS[exported.format](skills).encode())
+            export_files.write_file(target, _TEXTS[exported.format](skills).encode())
     return ()
 
 

@@ -9,7 +9,7 @@ from skillbook.curation.operations import without_secrets
 from skillbook.curation.writer import Planned, Writer
 from skillbook.errors import InvalidError
 from skillbook.exchange.admission import Admission, Progress
-from skillbook.exchange.sources import read_path
+from skillbook.exchange.readers.paths import read_path
 from skillbook.model import limits
 from skillbook.model.result import DeltaResult, Result
 from skillbook.store.history import safe_name

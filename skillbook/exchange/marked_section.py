@@ -20,7 +20,7 @@ def marked(lessons: str) -> str:
     return f"{_OPENING}\n{lessons}{_END}"
 
 
-def spliced(document: str, section: str, file: str) -> str:
+def with_section(document: str, section: str, file: str) -> str:
     """The document with this section in place of its old one, or else at its end."""
     newline = "\r\n" if "\r\n" in document else "\n"
     section = section.replace("\n", newline)

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillbook.errors import InvalidError
-from skillbook.lint.base import changes_in_book
-from skillbook.lint.book_files import CheckedLedger, check_data_files
 from skillbook.lint.book_rules import BookRules
-from skillbook.lint.collection import duplicate_ids, listing_budget
 from skillbook.lint.content import check_bundled_file, unreadable
+from skillbook.lint.data_files import CheckedLedger, check_data_files
 from skillbook.lint.discovery import SKILL_FILE_NAMES, below, bundled_files, misnamed
 from skillbook.lint.finding import Finding, check_rule_names, finding
-from skillbook.lint.folder import check_folder
-from skillbook.lint.skill_file import Checked, SkillFile, check_skill_file
+from skillbook.lint.folder import check_folder, duplicate_ids, listing_budget
+from skillbook.lint.since_base import changes_in_book
+from skillbook.lint.skill_file import CheckedFiles, SkillFile, check_skill_file
 from skillbook.store.layout import Layout, is_within
 from skillbook.store.locate import CONFIG_FILE
 
@@ -36,17 +35,17 @@ def enclosing_book(path: str) -> str | None:
     return None
 
 
-def check_book(root: str, top: str, base: str | None) -> Checked:
+def check_book(root: str, top: str, base: str | None) -> CheckedFiles:
     config_path = below(root, CONFIG_FILE)
     try:
         layout = Layout.load(Path(root))
     except (InvalidError, OSError) as error:
         # Without its settings the book's own rules cannot run, but those for any skill can.
         has_skills = os.path.isdir(top) or os.path.basename(top) in SKILL_FILE_NAMES
-        checked = check_folder(top, None)[0] if has_skills else Checked()
+        checked = check_folder(top, None)[0] if has_skills else CheckedFiles()
         checked.findings.append(_config_finding(config_path, error))
         return checked
-    chosen = _Selection(root, top)
+    chosen = _SelectedPath(root, top)
     ledger = CheckedLedger(layout)
     findings = [*ledger.findings, *check_data_files(layout)]
     inner: list[SkillFile] = []
@@ -67,10 +66,10 @@ def check_book(root: str, top: str, base: str | None) -> Checked:
     except InvalidError as error:
         findings.append(_config_finding(config_path, error))
     checked_files = [file for file in (*files, *inner) if file.path in chosen]
-    return Checked(checked_files, findings, layout.config.lint_disable)
+    return CheckedFiles(checked_files, findings, layout.config.lint_disable)
 
 
-class _Selection:
+class _SelectedPath:
     def __init__(self, root: str, top: str) -> None:
         self._top = None if os.path.abspath(root) == os.path.abspath(top) else os.path.abspath(top)
 
@@ -83,7 +82,7 @@ class _Selection:
 
 
 def _skill_files(
-    layout: Layout, chosen: _Selection, findings: list[Finding], inner: list[SkillFile]
+    layout: Layout, chosen: _SelectedPath, findings: list[Finding], inner: list[SkillFile]
 ) -> Iterator[SkillFile]:
     """A SKILL.md inside a live skill goes to `inner`: it is bundled, yet agents may load it."""
     root = str(layout.root)

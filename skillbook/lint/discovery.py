@@ -12,7 +12,7 @@ SKILL_FILE_NAMES = ("SKILL.md", "skill.md")
 
 
 @dataclass(slots=True)
-class Found:
+class DiscoveredFiles:
     skills: list[str] = field(default_factory=list)
     bundled: list[str] = field(default_factory=list)
     books: list[str] = field(default_factory=list)
@@ -23,9 +23,9 @@ def below(folder: str, name: str) -> str:
     return name if folder == "." else os.path.join(folder, name)
 
 
-def discover(top: str) -> Found:
+def discover(top: str) -> DiscoveredFiles:
     """A linked skill folder is followed, as agents do, unless the walk reaches it anyway."""
-    found = Found()
+    found = DiscoveredFiles()
     links = _walk(top, found)
     seen = {os.path.realpath(os.path.dirname(path)) for path in found.skills} if links else set()
     for link in links:
@@ -38,7 +38,7 @@ def discover(top: str) -> Found:
 
 def bundled_files(skill_folder: str) -> tuple[list[str], list[Finding]]:
     """In a book, all that lies inside a skill is its own, even another SKILL.md."""
-    found = Found()
+    found = DiscoveredFiles()
     _walk(skill_folder, found, in_skill=True)
     return found.bundled + found.skills, found.findings
 
@@ -48,7 +48,7 @@ def misnamed(path: str) -> Finding:
     return finding("spec-missing-file", path, 1, message)
 
 
-def _walk(top: str, found: Found, in_skill: bool = False) -> list[str]:
+def _walk(top: str, found: DiscoveredFiles, in_skill: bool = False) -> list[str]:
     """Fill in `found`, and return the links to folders that were passed over."""
     links: list[str] = []
     pending = [(top, in_skill)]

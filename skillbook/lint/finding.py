@@ -1,8 +1,11 @@
 """What lint reports, and the rules that it reports under."""
 
+import os
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from skillbook.errors import InvalidError
@@ -27,6 +30,8 @@ RULES: dict[str, Severity] = {
     **dict.fromkeys(_ERRORS, "error"),
     **dict.fromkeys(_WARNINGS, "warning"),
 }
+# Paths and messages come from the files under review: they may not start a line or an escape.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +49,8 @@ class Finding:
 
 class Fix(NamedTuple):
     finding: Finding
-    mend: Callable[[str], str | None]
-    """From the file's text to the mended text; None if it cannot be mended after all."""
+    apply: Callable[[str], str | None]
+    """From the file's text to the fixed text; None if it cannot be fixed after all."""
 
 
 def finding(rule: str, path: str, line: int, message: str, *, warn: bool = False) -> Finding:
@@ -59,3 +64,26 @@ def check_rule_names(names: Iterable[str]) -> None:
             close = get_close_matches(name, RULES, n=1)
             remedy = f"did you mean {close[0]!r}?" if close else f"use one of {', '.join(RULES)}"
             raise InvalidError(f"There is no lint rule {name!r}; {remedy}")
+
+
+def as_text(finding: Finding, label: str | None = None) -> str:
+    place = f"{finding.path}:{finding.line}"
+    return _printable(f"{place}: {label or finding.severity} [{finding.rule}] {finding.message}")
+
+
+def as_annotation(finding: Finding) -> str:
+    """GitHub places an annotation only if its path starts at the top of the checkout."""
+    checkout = Path(os.environ.get("GITHUB_WORKSPACE") or ".").resolve()
+    path = Path(finding.path).resolve()
+    shown = path.relative_to(checkout).as_posix() if path.is_relative_to(checkout) else finding.path
+    file = _escaped(shown).replace(":", "%3A").replace(",", "%2C")
+    properties = f"file={file},line={finding.line},title={finding.rule}"
+    return _printable(f"::{finding.severity} {properties}::{_escaped(finding.message)}")
+
+
+def _escaped(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def _printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)

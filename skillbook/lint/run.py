@@ -1,16 +1,17 @@
 """Lint a path: choose what to check, apply the fixes, and put the findings in order."""
 
 import os
+import shutil
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillbook.errors import NotFoundError
 from skillbook.lint.book import check_book, enclosing_book
-from skillbook.lint.finding import Finding, check_rule_names
-from skillbook.lint.fixing import apply_fixes
+from skillbook.lint.finding import Finding, Fix, check_rule_names, finding
 from skillbook.lint.folder import check_folder
-from skillbook.lint.skill_file import Checked
+from skillbook.lint.skill_file import CheckedFiles, SkillFile
 from skillbook.text.secrets import redact
 
 
@@ -51,22 +52,56 @@ def lint_report(
         for file in part.files:
             skills += file.state == "live"
             wanted = [f for f in file.fixes if f.finding.rule not in off] if fix else []
-            mended, failures = apply_fixes(file, wanted, top) if wanted else ([], [])
-            fixed += mended
-            findings += (f for f in file.findings if f.rule not in off and f not in mended)
+            done, failures = _apply_fixes(file, wanted, top) if wanted else ([], [])
+            fixed += done
+            findings += (f for f in file.findings if f.rule not in off and f not in done)
             findings += failures
-    return Report(_presentable(findings), _presentable(fixed), skills)
+    return Report(_sorted_and_redacted(findings), _sorted_and_redacted(fixed), skills)
 
 
-def _check(top: str, base: str | None) -> list[Checked]:
+def _check(top: str, base: str | None) -> list[CheckedFiles]:
     if root := enclosing_book(top):
         return [check_book(root, top, base)]
     loose, books = check_folder(top, base)
     return [loose, *(check_book(book, book, base) for book in books)]
 
 
-def _presentable(findings: list[Finding]) -> list[Finding]:
+def _sorted_and_redacted(findings: list[Finding]) -> list[Finding]:
     """A message may quote a name or a link, and must not carry a secret into a CI log."""
     ordered = sorted(set(findings), key=lambda f: (f.path, f.line, f.rule, f.message))
     with_secrets = {finding.path for finding in ordered if finding.rule == "secret"}
     return [replace(f, message=redact(f.message)) if f.path in with_secrets else f for f in ordered]
+
+
+def _apply_fixes(
+    file: SkillFile, fixes: list[Fix], top: str
+) -> tuple[list[Finding], list[Finding]]:
+    """The findings that are fixed, and a warning if the file could not be written."""
+    text, fixed = file.source, []
+    for fix in fixes:
+        if (result := fix.apply(text)) is not None:
+            text = result
+            fixed.append(fix.finding)
+    problem = _write(file, text, top) if fixed else "its frontmatter cannot be edited in place"
+    if problem:
+        message = f"--fix left this file alone, because {problem}; mend it by hand"
+        return [], [finding("not-fixed", file.path, 1, message)]
+    return fixed, []
+
+
+def _write(file: SkillFile, text: str, top: str) -> str | None:
+    target = Path(file.path).resolve()
+    if not target.is_relative_to(Path(top).resolve()):
+        return "a link leads out of the folder being linted"
+    try:
+        # Written beside it and renamed, so that an agent never reads half a skill.
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".lint-") as folder:
+            draft = Path(folder, "draft")
+            draft.write_bytes(text.encode())
+            shutil.copymode(target, draft)
+            if target.read_bytes() != file.source.encode():
+                return "it changed while lint was running"
+            os.replace(draft, target)
+    except OSError as error:
+        return f"it cannot be written ({error.strerror})"
+    return None

@@ -26,7 +26,7 @@ class SkillFile:
     source: str = ""
     text: SkillText | None = None
     skill: Skill | None = None
-    """As the file states it once its fixable faults are mended. None if it cannot be parsed."""
+    """As the file states it once its fixable faults are fixed. None if it cannot be parsed."""
 
     def report(self, rule: str, line: int, message: str, *, warn: bool = False) -> None:
         self.findings.append(finding(rule, self.path, line, message, warn=warn))
@@ -38,7 +38,7 @@ class SkillFile:
 
 
 @dataclass(slots=True)
-class Checked:
+class CheckedFiles:
     """One book, or the skills in a folder that belong to none."""
 
     files: list[SkillFile] = field(default_factory=list)
@@ -78,11 +78,11 @@ def _check_live(file: SkillFile, spec: SpecCheck, in_book: bool) -> None:
     file.fixes += spec.fixes
     already_explained = not spec.fields and spec.findings
     file.text = _already_parsed(spec)
-    _parse(file, spec.mended, warn=not in_book, quiet=bool(already_explained))
-    file.findings += _text_that_acts(spec)
+    _parse(file, spec.fixed, warn=not in_book, quiet=bool(already_explained))
+    file.findings += _screen_findings(spec)
     start = file.text.body_start if file.text else 0
     file.findings += broken_links(
-        file.path, spec.mended[start:], first_line=spec.mended.count("\n", 0, start) + 1
+        file.path, spec.fixed[start:], first_line=spec.fixed.count("\n", 0, start) + 1
     )
     if file.skill and (end := file.skill.valid_until) and end < today().isoformat():
         message = f"the skill expired after {end}; archive it, or move `valid-until`"
@@ -91,7 +91,7 @@ def _check_live(file: SkillFile, spec: SpecCheck, in_book: bool) -> None:
 
 def _already_parsed(spec: SpecCheck) -> SkillText | None:
     """Short, faultless ASCII frontmatter reads the same to every parser, so once is enough."""
-    source, end = spec.mended, spec.mended.find("\n---\n") + 1
+    source, end = spec.fixed, spec.fixed.find("\n---\n") + 1
     is_simple = 0 < end < 1000 and source.startswith("---\n") and source[:end].isascii()
     if spec.findings or not is_simple or source.find("---", 3) != end:
         return None
@@ -110,8 +110,8 @@ def _parse(file: SkillFile, source: str, *, warn: bool, quiet: bool = False) -> 
             file.report("invalid-skill", error.line, message, warn=warn)
 
 
-def _text_that_acts(spec: SpecCheck) -> Iterator[Finding]:
-    for concern in screen_text(spec.mended):
+def _screen_findings(spec: SpecCheck) -> Iterator[Finding]:
+    for concern in screen_text(spec.fixed):
         yield finding(concern.rule, spec.path, concern.line, concern.message)
     for concern in screen_frontmatter(spec.fields):
         yield finding(concern.rule, spec.path, spec.fields[concern.rule].line, concern.message)

@@ -1,6 +1,7 @@
 """The Agent Skills specification, as its reference validator (`skills-ref validate`) reads it."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -8,9 +9,8 @@ from functools import partial
 
 import yaml
 
-from skillbook.lint.colons import quote_value
 from skillbook.lint.finding import Finding, Fix, finding
-from skillbook.lint.strict_yaml import Document, Node, read_strictly
+from skillbook.lint.strict_yaml import YamlDocument, YamlNode, read_strictly
 from skillbook.model import limits
 
 _KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
@@ -20,44 +20,47 @@ _MAX_LENGTHS = {
     "compatibility": 500,
 }
 _MAX_COLON_FIXES = 20  # each one parses the frontmatter again
+# A value that starts with one of these characters is not plain text, and may mean something else.
+_PLAIN_ENTRY = re.compile(r"( *)[\w.-]+: +(?=[^\s\"'\[{|>&*!#])")
+_KEY_OR_ITEM = re.compile(r"\s*(?:[\w.-]+:|-)(?:\s|$)")
 
 
 @dataclass(slots=True)
 class SpecCheck:
     path: str
-    mended: str
-    """The text, with the faults mended that have one right answer. Its lines keep their numbers."""
-    fields: dict[str, Node] = field(default_factory=dict)
+    fixed: str
+    """The text, with the faults fixed that have one right answer. Its lines keep their numbers."""
+    fields: dict[str, YamlNode] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     fixes: list[Fix] = field(default_factory=list)
 
     def report(self, rule: str, line: int, message: str) -> None:
         self.findings.append(finding(rule, self.path, line, message))
 
-    def mend(self, rule: str, line: int, message: str, how: Callable[[str], str | None]) -> None:
+    def fix(self, rule: str, line: int, message: str, how: Callable[[str], str | None]) -> None:
         self.report(rule, line, f"{message} (--fix does)")
         self.fixes.append(Fix(self.findings[-1], how))
-        self.mended = how(self.mended) or ""
+        self.fixed = how(self.fixed) or ""
 
 
 def check_spec(path: str, text: str) -> SpecCheck:
-    """Check one SKILL.md. Faults are mended in memory so that those behind them show too."""
+    """Check one SKILL.md. Faults are fixed in memory so that those behind them show too."""
     check = SpecCheck(path, text)
     if text.startswith("\ufeff"):
         message = "a byte order mark hides the frontmatter from agents; remove it"
-        check.mend("spec-bom", 1, message, lambda text: text.removeprefix("\ufeff"))
-    if not check.mended.startswith("---"):
+        check.fix("spec-bom", 1, message, lambda text: text.removeprefix("\ufeff"))
+    if not check.fixed.startswith("---"):
         message = "the file must start with frontmatter; add ---, a name, a description and ---"
         check.report("spec-frontmatter", 1, message)
-    elif (end := check.mended.find("---", 3)) < 0:
+    elif (end := check.fixed.find("---", 3)) < 0:
         check.report("spec-frontmatter", 1, "the frontmatter never ends; close it with a --- line")
     elif end > limits.FRONTMATTER_BYTES:
         message = "the frontmatter is over 64 KB and is not checked; move detail into the body"
         check.report("too-large", 1, message)
     else:
-        if check.mended[end - 1] not in "\r\n":
+        if check.fixed[end - 1] not in "\r\n":
             message = "the reference parser ends the frontmatter at this ---; reword the line"
-            check.report("frontmatter-cut", check.mended.count("\n", 0, end) + 1, message)
+            check.report("frontmatter-cut", check.fixed.count("\n", 0, end) + 1, message)
         _check_frontmatter(check)
     return check
 
@@ -82,10 +85,10 @@ def _check_frontmatter(check: SpecCheck) -> None:
             check.report(f"spec-{key}", line, problem)
 
 
-def _parse(check: SpecCheck) -> Document | None:
+def _parse(check: SpecCheck) -> YamlDocument | None:
     while True:
         # The validator ends the frontmatter at the next "---", wherever on a line it is.
-        source = check.mended[3 : check.mended.index("---", 3)]
+        source = check.fixed[3 : check.fixed.index("---", 3)]
         try:
             return read_strictly(source.replace("\r\n", "\n").replace("\r", "\n"))
         except yaml.MarkedYAMLError as error:
@@ -98,13 +101,13 @@ def _parse(check: SpecCheck) -> Document | None:
             check.report("spec-yaml", line, message)
             return None
         message = "a colon in this value reads as another key; put the value in quotes"
-        if quote_value(check.mended, line) is None or len(check.fixes) >= _MAX_COLON_FIXES:
+        if _quote_value(check.fixed, line) is None or len(check.fixes) >= _MAX_COLON_FIXES:
             check.report("spec-unquoted-colon", line, message + ", or mend the line's indent")
             return None
-        check.mend("spec-unquoted-colon", line, message, partial(quote_value, line=line))
+        check.fix("spec-unquoted-colon", line, message, partial(_quote_value, line=line))
 
 
-def _field_problems(key: str, node: Node | None, path: str) -> Iterator[str]:
+def _field_problems(key: str, node: YamlNode | None, path: str) -> Iterator[str]:
     is_required = key != "compatibility"
     if node is None:
         if is_required:
@@ -127,3 +130,36 @@ def _name_problems(name: str, path: str) -> Iterator[str]:
     folder = os.path.basename(os.path.dirname(os.path.abspath(path)))
     if unicodedata.normalize("NFKC", folder) != name:
         yield f"the name {name!r} differs from its folder, {folder!r}; rename one of them"
+
+
+def _quote_value(text: str, line: int) -> str | None:
+    """Put quotes round the value that spans `line`; None where its extent is open to doubt."""
+    lines = text.split("\n")
+    first = min(line, len(lines)) - 1
+    while first > 0 and not _KEY_OR_ITEM.match(lines[first]):
+        first -= 1
+    entry = _PLAIN_ENTRY.match(lines[first])
+    if not entry:
+        return None
+    last = first
+    for number in range(first + 1, len(lines)):
+        if not lines[number].strip():
+            continue
+        if not lines[number].startswith(entry[1] + " "):
+            break
+        if _KEY_OR_ITEM.match(lines[number]):
+            return None  # more of the text, or a key that is indented by mistake
+        last = number
+    whole = "\n".join(lines[first : last + 1])
+    value = whole[entry.end() :].rstrip()
+    if re.search(r"\s#", value) or not re.search(r":(?:\s|$)", value):
+        return None  # what follows a "#" may be text or a comment
+    fixed = entry[0] + _quoted(value) + whole[entry.end() + len(value) :]
+    return "\n".join([*lines[:first], fixed, *lines[last + 1 :]])
+
+
+def _quoted(value: str) -> str:
+    """Whichever quotes need the fewest changes to the text between them."""
+    if '"' in value or "\\" in value:
+        return "'" + value.replace("'", "''") + "'"
+    return f'"{value}"'

@@ -13,10 +13,10 @@ _UNICODE_BREAK = re.compile("[\x85\u2028\u2029]")
 
 
 @dataclass(slots=True)
-class Node:
+class YamlNode:
     """Text, a mapping or a list. `line` is that of its key, if it has one."""
 
-    value: "str | dict[str, Node] | list[Node]"
+    value: "str | dict[str, YamlNode] | list[YamlNode]"
     line: int
 
     def plain(self) -> Any:
@@ -26,25 +26,25 @@ class Node:
 
 
 @dataclass(slots=True)
-class Document:
-    root: Node | None = None
+class YamlDocument:
+    root: YamlNode | None = None
     refusals: list[tuple[int, str]] = field(default_factory=list)
     """The line and cause of each construct that is YAML, but that the validator refuses."""
 
 
 @dataclass(slots=True)
 class _OpenCollection:
-    node: Node
-    key: Node | None = None
+    node: YamlNode
+    key: YamlNode | None = None
     child_column: int | None = None
 
 
-def read_strictly(source: str) -> Document:
+def read_strictly(source: str) -> YamlDocument:
     """Raises `yaml.YAMLError` for text that is no YAML at all."""
     source = source if source.isascii() else _UNICODE_BREAK.sub(" ", source)
     # libyaml is far faster, but it allows these two characters where the validator does not.
     loader = yaml.BaseLoader if "\t" in source or "\ufeff" in source else yaml.CBaseLoader
-    document = Document()
+    document = YamlDocument()
     stack: list[_OpenCollection] = []
     for event in iter(loader(source).get_event, None):
         if isinstance(event, yaml.CollectionEndEvent):
@@ -65,11 +65,11 @@ def read_strictly(source: str) -> Document:
     return document
 
 
-def _node(event: yaml.NodeEvent) -> Node:
+def _node(event: yaml.NodeEvent) -> YamlNode:
     line = event.start_mark.line + 1 if event.start_mark else 1
     if isinstance(event, yaml.ScalarEvent):
-        return Node(event.value, line)
-    return Node({} if isinstance(event, yaml.MappingStartEvent) else [], line)
+        return YamlNode(event.value, line)
+    return YamlNode({} if isinstance(event, yaml.MappingStartEvent) else [], line)
 
 
 def _banned_syntax(event: yaml.NodeEvent) -> str | None:
@@ -82,7 +82,7 @@ def _banned_syntax(event: yaml.NodeEvent) -> str | None:
     return None
 
 
-def _attach(node: Node, event: yaml.NodeEvent, parent: _OpenCollection) -> str | None:
+def _attach(node: YamlNode, event: yaml.NodeEvent, parent: _OpenCollection) -> str | None:
     """Add a node to the open list or mapping, and say why the validator refuses it there."""
     siblings = parent.node.value
     if isinstance(siblings, list):

@@ -2,26 +2,114 @@
 
 import builtins
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from skillbook.errors import InvalidError
+from skillbook.model.change import Change
 from skillbook.model.naming import clip
 from skillbook.model.result import DeltaResult
-from skillbook.progress import typed
-from skillbook.progress.feature import STATUSES, Feature, replay_feature
-from skillbook.progress.shelf import Details, Shelf
-from skillbook.progress.typed import Texts
+from skillbook.progress import inputs
+from skillbook.progress.collection import Details, EventCollection
+from skillbook.progress.inputs import Texts
 
 if TYPE_CHECKING:
     from skillbook.curation.writer import Writer
+
+
+STATUSES = {
+    "pending": ("not-started", "todo"),
+    "in-progress": ("active", "started", "testing"),
+    "blocked": (),
+    "completed": ("complete", "done", "finished"),
+}
 
 StepRefs = int | str | Iterable[int | str]
 """Steps by their number, from 1, or by their text."""
 
 
+@dataclass(frozen=True, slots=True)
+class FeatureStep:
+    text: str
+    passed: bool | None = None
+    """None until someone has tried it."""
+    verified_by: str | None = None
+    verified_at: str | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Feature:
+    id: str
+    description: str = ""
+    category: str | None = None
+    session: str | None = None
+    status: str = "pending"
+    steps: tuple[FeatureStep, ...] = ()
+    namespace: str | None = None
+    created_at: str
+    updated_at: str = ""
+    updated_by: str = ""
+
+    @property
+    def open_steps(self) -> list[tuple[int, FeatureStep]]:
+        """The steps that have not passed, each with its number."""
+        return [(number, step) for number, step in enumerate(self.steps, 1) if not step.passed]
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self) | {"steps": [asdict(step) for step in self.steps]}
+
+
+def _replay(history: list[Change]) -> Feature | None:
+    feature = None
+    for change in history:
+        if change.op == "add" and not feature:
+            namespace = change.get("namespace")
+            feature = Feature(id=change.key, namespace=namespace, created_at=change.at)
+        if feature and change.op in ("add", "update", "verify", "complete"):
+            feature = _changed(feature, change)
+    return feature
+
+
+def _changed(feature: Feature, change: Change) -> Feature:
+    steps = _steps_after(feature.steps, change)
+    status = change.get("status", feature.status)
+    # Checked here too, as another clone may have added or failed a step in the meantime.
+    unproven = status == "completed" and not all(step.passed for step in steps)
+    if unproven or (status == "pending" and change.op == "verify"):
+        status = "in-progress"
+    return replace(
+        feature,
+        description=change.get("description", feature.description),
+        category=change.get("category", feature.category) or None,
+        session=change.get("session", feature.session) or None,
+        status=status,
+        steps=steps,
+        updated_at=change.at,
+        updated_by=change.actor,
+    )
+
+
+def _steps_after(old: tuple[FeatureStep, ...], change: Change) -> tuple[FeatureStep, ...]:
+    """Changes name steps by their text, since a merge can shift their numbers."""
+    steps = {step.text.casefold(): step for step in old}
+    for text in change.get("drop", ()):
+        steps.pop(text.casefold(), None)
+    for text in change.get("steps", ()):
+        key = text.casefold()
+        if change.op != "verify":
+            steps.setdefault(key, FeatureStep(text))
+        elif key in steps:
+            passed = change.get("passed") is True
+            steps[key] = FeatureStep(
+                steps[key].text, passed, change.actor, change.at, change.get("note")
+            )
+    return tuple(steps.values())
+
+
 class Features:
     def __init__(self, writer: "Writer") -> None:
-        self._shelf = Shelf(writer, "features", "feature", replay_feature)
+        self._collection = EventCollection(writer, "features", "feature", _replay)
 
     def add(
         self,
@@ -33,7 +121,7 @@ class Features:
         steps: Texts = (),
         status: str | None = None,
     ) -> DeltaResult:
-        def fit(old: Feature | None, details: Details) -> str:
+        def check(old: Feature | None, details: Details) -> str:
             if "description" not in details:
                 raise InvalidError("a feature needs a description; say what it does")
             if old and old.description != details["description"]:
@@ -41,8 +129,8 @@ class Features:
             _check_completion(old, details)
             return "update" if old else "add"
 
-        return self._shelf.write(
-            "add", id, lambda: _fields(description, category, session, steps, status), fit
+        return self._collection.write(
+            "add", id, lambda: _fields(description, category, session, steps, status), check
         )
 
     def update(
@@ -62,16 +150,18 @@ class Features:
             dropped = {"drop": refs} if (refs := _refs(drop_steps)) else {}
             return _fields(description, category, session, steps, status) | dropped
 
-        def fit(old: Feature | None, details: Details) -> str:
+        def check(old: Feature | None, details: Details) -> str:
             feature = self._existing(id, old)
             if "drop" in details:
-                if self._shelf.writer.actor().is_agent:
+                if self._collection.writer.actor().is_agent:
                     raise InvalidError("only a person can drop a test step; ask one")
                 details["drop"] = _step_texts(feature, details["drop"])
             _check_completion(feature, details)
             return "complete" if details == {"status": "completed"} else "update"
 
-        return self._shelf.write("complete" if status == "completed" else "update", id, given, fit)
+        return self._collection.write(
+            "complete" if status == "completed" else "update", id, given, check
+        )
 
     def verify(
         self, id: str, steps: StepRefs, *, passed: bool = True, note: str | None = None
@@ -81,42 +171,42 @@ class Features:
         def given() -> Details:
             if not isinstance(passed, bool):
                 raise InvalidError("passed must be true or false")
-            remark = {"note": typed.line("the note", note)} if note else {}
+            remark = {"note": inputs.line("the note", note)} if note else {}
             return {"steps": _refs(steps), "passed": passed, **remark}
 
-        def fit(old: Feature | None, details: Details) -> str:
+        def check(old: Feature | None, details: Details) -> str:
             details["steps"] = _step_texts(self._existing(id, old), details["steps"])
             if not details["steps"]:
                 raise InvalidError("no step is named; give its number or its text")
             return "verify"
 
-        return self._shelf.write("verify", id, given, fit)
+        return self._collection.write("verify", id, given, check)
 
     def complete(self, id: str) -> DeltaResult:
         """Refused while a step has not passed."""
         return self.update(id, status="completed")
 
     def get(self, id: str) -> Feature:
-        return self._shelf.get(id)
+        return self._collection.get(id)
 
     def list(
         self, *, session: str | None = None, status: str | None = None, category: str | None = None
     ) -> builtins.list[Feature]:
         """In the order in which they were added."""
-        features = self._shelf.all()
+        features = self._collection.all()
         if session:
-            features = [f for f in features if f.session == typed.identifier("session", session)]
+            features = [f for f in features if f.session == inputs.identifier("session", session)]
         if status:
-            wanted = typed.status(status, STATUSES)
+            wanted = inputs.status(status, STATUSES)
             features = [f for f in features if f.status == wanted]
         if category:
-            wanted = typed.line("the category", category).casefold()
+            wanted = inputs.line("the category", category).casefold()
             features = [f for f in features if (f.category or "").casefold() == wanted]
         return sorted(features, key=lambda feature: feature.created_at)
 
     def _existing(self, id: str, old: Feature | None) -> Feature:
         if old is None:
-            raise self._shelf.missing(id)
+            raise self._collection.missing(id)
         return old
 
 
@@ -128,11 +218,11 @@ def _fields(
     status: str | None,
 ) -> Details:
     details: Details = {
-        "description": description and typed.text("the description", description),
-        "category": category and typed.line("the category", category),
-        "session": session and typed.identifier("session", session),
-        "steps": typed.lines("a step", steps) or None,
-        "status": typed.status(status, STATUSES) if status else None,
+        "description": description and inputs.text("the description", description),
+        "category": category and inputs.line("the category", category),
+        "session": session and inputs.identifier("session", session),
+        "steps": inputs.lines("a step", steps) or None,
+        "status": inputs.status(status, STATUSES) if status else None,
     }
     if details["description"] == "":
         raise InvalidError("a feature needs a description; say what it does")
@@ -141,7 +231,7 @@ def _fields(
 
 def _refs(steps: StepRefs) -> list[int | str]:
     refs = list(steps) if isinstance(steps, Iterable) and not isinstance(steps, str) else [steps]
-    return [ref if type(ref) is int else typed.line("a step", ref) for ref in refs]
+    return [ref if type(ref) is int else inputs.line("a step", ref) for ref in refs]
 
 
 def _step_texts(feature: Feature, refs: list[int | str]) -> list[str]:

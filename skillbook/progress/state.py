@@ -7,11 +7,12 @@ from skillbook.errors import NotFoundError
 from skillbook.model.change import in_force
 from skillbook.model.result import DeltaResult
 from skillbook.model.state_tree import StateTree, split_path
-from skillbook.progress import typed
+from skillbook.progress import inputs
 from skillbook.store.change_log import ChangeLog
 
 if TYPE_CHECKING:
     from skillbook.curation.writer import Writer
+
 
 _REQUIRED: Any = object()
 
@@ -22,7 +23,7 @@ class State:
 
     def get(self, path: str | None = None, default: Any = _REQUIRED) -> Any:
         """The value at a path, or the whole state. A number in the path picks from a list."""
-        keys = split_path(typed.line("the path", path)) if path else []
+        keys = split_path(inputs.line("the path", path)) if path else []
         log = ChangeLog(self._writer.store.catalog().layout, "state")
         histories = [log.history(keys[0])] if keys else log.histories().values()
         tree = StateTree(change for history in histories for change in in_force(history))

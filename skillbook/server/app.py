@@ -10,9 +10,9 @@ from mcp import types
 from mcp.server import MCPServer
 
 from skillbook.book import Book
-from skillbook.server.catalogue import BookSkills
-from skillbook.tools.calling import Tool
+from skillbook.server.skills_extension import SkillsExtension
 from skillbook.tools.paging import as_json
+from skillbook.tools.tool import Tool
 from skillbook.tools.toolbox import READ_TOOLS, Tools
 
 # These can replace or drop what is there, though git keeps it.
@@ -24,7 +24,7 @@ class BookServer(MCPServer[None]):
 
     def __init__(self, book: Callable[[], Book], *, read_only: bool = False) -> None:
         self._tools = Tools(book, read_only=read_only)
-        self._skills = BookSkills(book)
+        self._skills = SkillsExtension(book)
         super().__init__(
             "skillbook",
             instructions=self._tools.instructions,

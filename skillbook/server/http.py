@@ -44,7 +44,7 @@ def http_app(server: MCPServer[None], host: str, token: str | None) -> ASGIApp:
     app = server.streamable_http_app(
         stateless_http=True, json_response=True, transport_security=security
     )
-    return _behind(token, app) if token else app
+    return _requiring_token(token, app) if token else app
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -67,7 +67,7 @@ def run(app: ASGIApp, listener: socket.socket) -> None:
     uvicorn.Server(config).run([listener])
 
 
-def _behind(token: str, app: ASGIApp) -> ASGIApp:
+def _requiring_token(token: str, app: ASGIApp) -> ASGIApp:
     refusal = PlainTextResponse(
         f"Send the server's {TOKEN_VARIABLE} in the header `Authorization: Bearer TOKEN`.\n",
         status_code=401,

@@ -8,9 +8,9 @@ from pydantic import BeforeValidator, Field
 from skillbook.book import Book
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.model.result import DeltaResult
-from skillbook.tools.calling import as_list
 from skillbook.tools.paging import as_json, first_page, part_of
-from skillbook.tools.shapes import AnyCase, Offset, Progress, Written, written
+from skillbook.tools.schemas import AnyCase, Offset, ProgressAnswer, WriteAnswer, write_answer
+from skillbook.tools.tool import as_list
 
 
 def _with_reasons(blocked: object) -> object:
@@ -20,14 +20,14 @@ def _with_reasons(blocked: object) -> object:
     return dict.fromkeys(items, "") if is_list else blocked
 
 
-Blocked = Annotated[
+BlockedItems = Annotated[
     dict[str, str] | None, BeforeValidator(_with_reasons), Field(description="Item: why.")
 ]
 StepNames = Annotated[Sequence[str], Field(description="Steps, by text or by number from 1.")]
 StatePath = Annotated[str, Field(description="Keys of the state, joined by dots.")]
 
 
-class LongTasks:
+class ProgressTools:
     _book: Callable[[], Book]
     _writable: Callable[[], Book]
 
@@ -38,7 +38,7 @@ class LongTasks:
         status: str = "",
         path: StatePath = "",
         offset: Offset = 0,
-    ) -> Progress:
+    ) -> ProgressAnswer:
         """Read a long task's progress. resume says where the latest unfinished session (or the one
         named) stopped; sessions and features list them; state gives shared values."""
         book = self._book()
@@ -60,16 +60,16 @@ class LongTasks:
         completed: Sequence[str] = (),
         in_progress: Sequence[str] = (),
         next: Sequence[str] = (),
-        blocked: Blocked = None,
+        blocked: BlockedItems = None,
         drop: Sequence[str] = (),
         summary: str = "",
         status: Annotated[
             Literal["active", "paused", "completed", "failed"] | None, AnyCase
         ] = None,
-    ) -> Written:
+    ) -> WriteAnswer:
         """Save where a long task stands after each step, so that another agent can resume it.
         Items move to the list that you name them in; the others stay."""
-        delta = self._committing("session").sessions.update(
+        delta = self._book_to_commit_to("session").sessions.update(
             session,
             completed=completed,
             in_progress=in_progress,
@@ -80,7 +80,7 @@ class LongTasks:
             status=status,
             create=True,
         )
-        return written(delta)
+        return write_answer(delta)
 
     def update_feature(
         self,
@@ -95,10 +95,10 @@ class LongTasks:
         status: Annotated[
             Literal["pending", "in-progress", "blocked", "completed"] | None, AnyCase
         ] = None,
-    ) -> Written:
+    ) -> WriteAnswer:
         """Track a feature and the test steps that you ran. It cannot be completed until every step
         has passed."""
-        features = self._committing("feature").features
+        features = self._book_to_commit_to("feature").features
         fields: dict[str, Any] = {"category": category, "session": session, "steps": steps}
         fields = {name: value for name, value in fields.items() if value}
 
@@ -116,20 +116,22 @@ class LongTasks:
             if status:
                 yield features.update(feature, status=status)
 
-        return _in_turn(changes())
+        return _apply_in_order(changes())
 
     def update_state(
         self,
         op: Annotated[Literal["set", "append", "increment"], AnyCase],
         path: StatePath,
         value: bool | int | float | str | list[Any] | dict[str, Any] | None = None,
-    ) -> Written:
+    ) -> WriteAnswer:
         """Change a value that all agents share. Concurrent appends and increments all count."""
         if op not in ("set", "append", "increment"):
             raise InvalidError(f"{op!r} is not a change of state; use set, append or increment")
-        return written(self._committing("state").apply([{"op": op, "path": path, "value": value}]))
+        return write_answer(
+            self._book_to_commit_to("state").apply([{"op": op, "path": path, "value": value}])
+        )
 
-    def _committing(self, command: str) -> Book:
+    def _book_to_commit_to(self, command: str) -> Book:
         book = self._writable()
         if book.in_tree:
             raise InvalidError(
@@ -139,12 +141,12 @@ class LongTasks:
         return book
 
 
-def _in_turn(changes: Iterator[DeltaResult]) -> Written:
+def _apply_in_order(changes: Iterator[DeltaResult]) -> WriteAnswer:
     """Each change is a commit of its own, and the first refusal stops the rest."""
-    answer: Written = {"commit": None, "results": []}
+    answer: WriteAnswer = {"commit": None, "results": []}
     for delta in changes:
         lead = "only the earlier changes were recorded" if answer["commit"] else None
-        answer["results"] += written(delta, lead)["results"]
+        answer["results"] += write_answer(delta, lead)["results"]
         answer["commit"] = delta.commit or answer["commit"]
         if not delta.ok:
             break
@@ -153,13 +155,13 @@ def _in_turn(changes: Iterator[DeltaResult]) -> Written:
     return answer
 
 
-def _items(found: Sequence[Any], offset: int) -> Progress:
+def _items(found: Sequence[Any], offset: int) -> ProgressAnswer:
     page: list[Mapping[str, Any]] = first_page(item.to_dict() for item in found[offset:])
     end = offset + len(page)
     return {"items": page, "next_offset": end} if end < len(found) else {"items": page}
 
 
-def _value(value: object, offset: int) -> Progress:
+def _value(value: object, offset: int) -> ProgressAnswer:
     part, next_offset = part_of(as_json(value), offset)
     if next_offset:
         return {"json_part": part, "next_offset": next_offset}

@@ -12,10 +12,19 @@ from skillbook.model.limits import DESCRIPTION_CHARACTERS
 from skillbook.model.naming import clip
 from skillbook.model.skill import Skill
 from skillbook.tools.paging import first_page, part_of
-from skillbook.tools.shapes import Fetched, File, Found, Listed, Listing, Matches, Offset, Ref
+from skillbook.tools.schemas import (
+    FetchedFile,
+    FetchedSkill,
+    FoundSkill,
+    FoundSkills,
+    ListedSkill,
+    Offset,
+    Ref,
+    SkillListing,
+)
 
 
-class Reading:
+class ReadTools:
     _book: Callable[[], Book]
 
     def list_skills(
@@ -23,7 +32,7 @@ class Reading:
         cursor: Annotated[str, Field(description="The next_cursor of the page before.")] = "",
         section: str = "",
         tag: str = "",
-    ) -> Listing:
+    ) -> SkillListing:
         """List the skills' names and descriptions, a page at a time. To find the ones for a task,
         search_skills is cheaper."""
         skills = self._book().list(section=section, tag=tag)
@@ -33,7 +42,7 @@ class Reading:
             raise InvalidError("that is not a cursor; pass a page's next_cursor, or none to start")
         rest = [skill for skill in skills if (skill.name, skill.id) > (name, skill_id)]
         page = first_page(map(_listed, rest))
-        listing: Listing = {"skills": page, "total": len(skills)}
+        listing: SkillListing = {"skills": page, "total": len(skills)}
         if len(page) < len(rest):
             last = rest[len(page) - 1]
             listing["next_cursor"] = f"{last.name}/{last.id}"
@@ -46,24 +55,24 @@ class Reading:
         min_effectiveness: Annotated[
             float, Field(ge=-1, le=1, description="Above 0: only what has helped more than harmed.")
         ] = -1,
-    ) -> Matches:
+    ) -> FoundSkills:
         """Find lessons from earlier work, best first. Use it before a task and when an error
         appears. An empty result means that the book has nothing on the subject."""
         if not query.strip():
             raise InvalidError("the query is empty; say what you are doing, or call list_skills")
         floor = min_effectiveness if min_effectiveness > -1 else None
         skills = self._book().search(query, limit, min_effectiveness=floor)
-        matches: Matches = {"skills": first_page(map(_found, skills))}
+        matches: FoundSkills = {"skills": first_page(map(_found, skills))}
         if left_out := len(skills) - len(matches["skills"]):
             matches["left_out"] = left_out
         return matches
 
-    def get_skill(self, skill: Ref, offset: Offset = 0) -> Fetched:
+    def get_skill(self, skill: Ref, offset: Offset = 0) -> FetchedSkill:
         """Read a skill, and the names of its files. A candidate is unproven: check it before you
         rely on it."""
         found = self._book().get(skill)
         body, next_offset = part_of(found.body, offset)
-        fetched: Fetched = {
+        fetched: FetchedSkill = {
             "id": found.id,
             "name": found.name,
             "description": _listed(found)["description"],
@@ -87,14 +96,14 @@ class Reading:
         skill: Ref,
         path: Annotated[str, Field(description="Relative to the skill's folder.")],
         offset: Offset = 0,
-    ) -> File:
+    ) -> FetchedFile:
         """Read one of a skill's files."""
         data = self._book().get_file(skill, path)
         text = as_text(data)
         part, next_offset = part_of(
             base64.b64encode(data).decode() if text is None else text, offset
         )
-        file: File = {
+        file: FetchedFile = {
             "path": path,
             "encoding": "base64" if text is None else "utf-8",
             "content": part,
@@ -111,14 +120,14 @@ def as_text(data: bytes) -> str | None:
         return None
 
 
-def _listed(skill: Skill) -> Listed:
+def _listed(skill: Skill) -> ListedSkill:
     description = skill.description
     if len(description) > DESCRIPTION_CHARACTERS:
         description = clip(description, DESCRIPTION_CHARACTERS)
     return {"name": skill.name, "description": description}
 
 
-def _found(skill: Skill) -> Found:
+def _found(skill: Skill) -> FoundSkill:
     effectiveness = round(skill.effectiveness, 3)
     return {
         "id": skill.id,

@@ -1,16 +1,18 @@
 """The tools of one agent at one task."""
 
+import threading
+import time
 from collections.abc import Callable, Mapping
 from functools import cache, cached_property
 from typing import Any
 
 from skillbook.book import Book
 from skillbook.errors import InvalidError, SkillbookError
-from skillbook.tools.calling import Tool
-from skillbook.tools.progress import LongTasks
-from skillbook.tools.reading import Reading
-from skillbook.tools.reporting import Reporting
-from skillbook.tools.task import TaskClock
+from skillbook.model.ids import new_id
+from skillbook.tools.progress import ProgressTools
+from skillbook.tools.reading import ReadTools
+from skillbook.tools.tool import Tool
+from skillbook.tools.writing import WriteTools
 
 DEFAULT_AGENT = "agent"
 READ_TOOLS = ("list_skills", "search_skills", "get_skill", "get_skill_file", "get_progress")
@@ -19,19 +21,21 @@ WRITE_TOOLS = (
     *("update_session", "update_feature", "update_state"),
 )
 
-_CONSULT = (
+_READ_INSTRUCTIONS = (
     "This book holds lessons from earlier work here. Before a task, and when an error appears, "
     "call search_skills, and read what fits with get_skill. A verified skill has a person's "
     "approval or has helped in several tasks; a candidate is unproven."
 )
-_REPORT = (
+_WRITE_INSTRUCTIONS = (
     " When the task ends, call finish_task with its outcome, the skills that helped or harmed, "
     "and any lesson that would save a later agent a mistake. In work that may outlast this "
     "conversation, start with get_progress and save each step with update_session."
 )
+_QUIET_SECONDS = 3600
+_LONGEST_SECONDS = 24 * 3600
 
 
-class Tools(Reading, Reporting, LongTasks):
+class Tools(ReadTools, WriteTools, ProgressTools):
     """A book's tools for a model to call, always with an agent's scope and rights.
 
     Make one for each task, or name the `task`: however often the model votes, it has one vote on
@@ -53,7 +57,7 @@ class Tools(Reading, Reporting, LongTasks):
     @property
     def instructions(self) -> str:
         """For the system prompt: when to use the tools."""
-        return _CONSULT if self._read_only else _CONSULT + _REPORT
+        return _READ_INSTRUCTIONS if self._read_only else _READ_INSTRUCTIONS + _WRITE_INSTRUCTIONS
 
     def functions(self) -> list[Callable[..., Any]]:
         """For a framework that reads signatures. A refusal raises `SkillbookError`."""
@@ -94,3 +98,23 @@ def _as_agent(book: Book) -> Book:
 
 def _refuse() -> Book:
     raise InvalidError("these tools are read-only; tell the user what you would change")
+
+
+class TaskClock:
+    """A task starts at launch. For a server that outlives its tasks, so does one after an hour
+    with no vote or report, and one after a day. Repeating a call only prolongs the task."""
+
+    def __init__(self, now: Callable[[], float] = time.time) -> None:
+        self._now = now
+        self._lock = threading.Lock()
+        self._task = ""
+        self._started = self._last_used = 0.0
+
+    def current(self) -> str:
+        with self._lock:
+            now = self._now()
+            over = now - self._last_used > _QUIET_SECONDS or now - self._started > _LONGEST_SECONDS
+            if over or not self._task:
+                self._task, self._started = new_id("task"), now
+            self._last_used = now
+            return self._task

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from starlette.responses import Response
 
 from skillbook.model.skill import Skill
-from skillbook.web.searching import holding_words
-from skillbook.web.visit import Visit
+from skillbook.web.request import PageRequest
+from skillbook.web.searching import containing_words
 
 _SKILLS_A_PAGE = 50
 _TOMBSTONES_A_PAGE = 10
@@ -21,57 +21,57 @@ _ORDERS: dict[str, Callable[[Skill], float | str]] = {
 }
 
 
-def skills(visit: Visit) -> Response:
-    state = visit["state"] or "live"
-    found = everything = visit.book.list(state=state)
-    section, tag, status = (visit[name] or None for name in ("section", "tag", "status"))
+def skills(request: PageRequest) -> Response:
+    state = request["state"] or "live"
+    found = everything = request.book.list(state=state)
+    section, tag, status = (request[name] or None for name in ("section", "tag", "status"))
     if section or tag or status:
-        found = visit.book.list(state=state, section=section, tag=tag, status=status)
-    query, partial = visit["q"].strip(), False
+        found = request.book.list(state=state, section=section, tag=tag, status=status)
+    query, partial = request["q"].strip(), False
     if query and state in ("live", "all"):
-        found, partial = visit.site.search.among(found, query, section, tag)
+        found, partial = request.app.search.among(found, query, section, tag)
     elif query:
-        found = holding_words(query, found)
-    if order := _ORDERS.get(visit["sort"]):
+        found = containing_words(query, found)
+    if order := _ORDERS.get(request["sort"]):
         found = sorted(found, key=order)
-    sections = {visit["section"], *(skill.section for skill in everything)} - {""}
-    return visit.render(
+    sections = {request["section"], *(skill.section for skill in everything)} - {""}
+    return request.render(
         "skills.html",
         partial=partial,
-        page=visit.page_of(found, _SKILLS_A_PAGE),
+        page=request.page_of(found, _SKILLS_A_PAGE),
         sections=[(section, section) for section in sorted(sections)],
     )
 
 
-def skill(visit: Visit) -> Response:
-    story = visit.book.why(visit["id"])
-    return visit.render(
+def skill(request: PageRequest) -> Response:
+    story = request.book.why(request["id"])
+    return request.render(
         "skill.html",
         skill=story.skill,
         story=story,
-        history=visit.page_of(story.history[::-1], _RECORDS_A_PAGE, "history"),
-        votes=visit.page_of(story.votes[::-1], _RECORDS_A_PAGE, "votes"),
-        runs=visit.page_of(story.runs, _RECORDS_A_PAGE, "runs"),
+        history=request.page_of(story.history[::-1], _RECORDS_A_PAGE, "history"),
+        votes=request.page_of(story.votes[::-1], _RECORDS_A_PAGE, "votes"),
+        runs=request.page_of(story.runs, _RECORDS_A_PAGE, "runs"),
     )
 
 
-def file(visit: Visit) -> Response:
+def file(request: PageRequest) -> Response:
     """Always as text inside our own page: served as itself, a bundled file could run script."""
-    skill = visit.book.get(visit["id"], any_state=True)
-    data = visit.book.get_file(visit["id"], visit["name"], any_state=True)
+    skill = request.book.get(request["id"], any_state=True)
+    data = request.book.get_file(request["id"], request["name"], any_state=True)
     shown = data[:_MOST_FILE_BYTES]
-    return visit.render(
+    return request.render(
         "file.html",
         skill=skill,
         size=len(data),
         cut=len(shown) < len(data),
         text=shown.decode(errors="replace").replace("\r\n", "\n"),
-        binary=b"\0" in shown and not visit["text"],
+        binary=b"\0" in shown and not request["text"],
     )
 
 
-def tombstones(visit: Visit) -> Response:
-    found = holding_words(visit["q"], visit.book.list(state="rejected"))
-    page = visit.page_of(found, _TOMBSTONES_A_PAGE)
-    stories = [visit.book.why(skill.id) for skill in page.items]
-    return visit.render("tombstones.html", page=page, stories=stories)
+def tombstones(request: PageRequest) -> Response:
+    found = containing_words(request["q"], request.book.list(state="rejected"))
+    page = request.page_of(found, _TOMBSTONES_A_PAGE)
+    stories = [request.book.why(skill.id) for skill in page.items]
+    return request.render("tombstones.html", page=page, stories=stories)

@@ -8,15 +8,15 @@ from starlette.responses import Response
 from skillbook.book import Book
 from skillbook.errors import InvalidError, NotFoundError, SkillbookError
 from skillbook.model.skill import Skill
+from skillbook.web.inbox import approve_as_seen, notice_of
+from skillbook.web.request import Notice, PageRequest
 from skillbook.web.untrusted import conceal
-from skillbook.web.verdicts import approve_as_seen, notice_of
-from skillbook.web.visit import Notice, Visit
 
 _FIELDS = ("body", "description", "section", "tags")
 
 
 @dataclass(frozen=True, slots=True)
-class _Subject:
+class _EditTarget:
     text: Skill
     """What the form starts from."""
     skill: Skill | None
@@ -25,69 +25,74 @@ class _Subject:
     stale: bool = False
 
 
-def editor(visit: Visit) -> Response:
-    return _form(visit, _subject(visit.book, visit["id"], bool(visit["held"])), {})
+def editor(request: PageRequest) -> Response:
+    return _form(request, _subject(request.book, request["id"], bool(request["held"])), {})
 
 
-def save(visit: Visit) -> Response:
-    typed = {name: _typed(visit[name]) for name in _FIELDS if name in visit.fields}
+def save(request: PageRequest) -> Response:
+    typed = {name: _typed(request[name]) for name in _FIELDS if name in request.fields}
     # Only what the person changed is sent, so that a generated description follows the new text.
-    edits = {name: text for name, text in typed.items() if _digest(text) != visit[f"was_{name}"]}
-    if not (edits or visit["held"]):
-        return visit.go_back(Notice("You changed nothing, so nothing was saved"))
-    reason = {"reason": visit["reason"]} if edits and visit["reason"].strip() else {}
+    edits = {name: text for name, text in typed.items() if _digest(text) != request[f"was_{name}"]}
+    if not (edits or request["held"]):
+        return request.go_back(Notice("You changed nothing, so nothing was saved"))
+    reason = {"reason": request["reason"]} if edits and request["reason"].strip() else {}
     try:
-        if visit["held"]:
-            delta = approve_as_seen(visit, **edits, **reason)
+        if request["held"]:
+            delta = approve_as_seen(request, **edits, **reason)
         else:
-            version = visit["version"] or "none"
-            delta = visit.book.update(visit["id"], None, if_version=version, **edits, **reason)
+            version = request["version"] or "none"
+            delta = request.book.update(request["id"], None, if_version=version, **edits, **reason)
     except (SkillbookError, OSError) as error:
-        return _refused(visit, typed, edits, str(error))
+        return _refused(request, typed, edits, str(error))
     if delta.outcome not in ("applied", "held"):
-        return _refused(visit, typed, edits, delta.results[0].reason or "")
-    return visit.go_back(notice_of("approve" if visit["held"] else "save", delta))
+        return _refused(request, typed, edits, delta.results[0].reason or "")
+    return request.go_back(notice_of("approve" if request["held"] else "save", delta))
 
 
-def _refused(visit: Visit, typed: dict[str, str], edits: dict[str, str], why: str) -> Response:
+def _refused(
+    request: PageRequest, typed: dict[str, str], edits: dict[str, str], why: str
+) -> Response:
     """Fields that the person left alone follow the book, so saving again reverts nobody's work."""
     try:
-        subject = _subject(visit.book, visit["id"], bool(visit["held"]))
+        subject = _subject(request.book, request["id"], bool(request["held"]))
     except (SkillbookError, OSError):
-        return _form(visit, None, typed, why)
-    return _form(visit, subject, edits, why)
+        return _form(request, None, typed, why)
+    return _form(request, subject, edits, why)
 
 
 def _form(
-    visit: Visit, subject: _Subject | None, typed: dict[str, str], refusal: str | None = None
+    request: PageRequest,
+    subject: _EditTarget | None,
+    typed: dict[str, str],
+    refusal: str | None = None,
 ) -> Response:
     stored = {name: _stored(subject.text, name) for name in subject.fields} if subject else {}
-    version = subject.skill.version if subject and subject.skill else visit["version"]
-    return visit.render(
+    version = subject.skill.version if subject and subject.skill else request["version"]
+    return request.render(
         "edit.html",
         200 if refusal is None else 409,
         subject=subject,
         values=stored | typed,
         digests={name: _digest(text) for name, text in stored.items()},
         version=version,
-        overtaken=refusal is not None and version != visit["version"],
+        overtaken=refusal is not None and version != request["version"],
         refusal=refusal,
-        back=visit.back,
+        back=request.back,
     )
 
 
-def _subject(book: Book, ref: str, held: bool) -> _Subject:
+def _subject(book: Book, ref: str, held: bool) -> _EditTarget:
     if not held:
         skill = book.get(ref, any_state=True)
         if skill.state != "live":
             raise InvalidError(f"{skill.name} is {skill.state}; restore it before you edit it")
-        return _Subject(skill, skill)
+        return _EditTarget(skill, skill)
     item = next((item for item in book.review() if item.id == ref), None)
     if not (item and item.proposed):
         raise NotFoundError(f"no text waits in the inbox as {ref!r}; it may have been reviewed")
     # Of a folder that was held whole, approval takes only a new body.
     fields = _FIELDS[:1] if item.files else _FIELDS
-    return _Subject(item.proposed, item.skill, fields, item.stale)
+    return _EditTarget(item.proposed, item.skill, fields, item.stale)
 
 
 def _stored(skill: Skill, name: str) -> str:

@@ -24,7 +24,7 @@ _HEADERS = {
 }
 
 
-class Guard(BaseHTTPMiddleware):
+class AccessGuard(BaseHTTPMiddleware):
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         super().__init__(app)
         self._token = token

@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from skillbook import Book
 from skillbook.errors import InvalidError
-from skillbook.exchange.diff import BookDiff, Change
+from skillbook.exchange.diff import BookDiff, DiffEntry
 from skillbook.exchange.diff_text import as_markdown
 
 LESSONS = {
@@ -94,7 +94,7 @@ def test_a_bad_revision_and_an_agent_are_refused(book, cli):
 def test_in_markdown_a_lessons_text_is_only_ever_code():
     loud = "@team #1 [a](http://x.test) ![b](c) <img src=x> www.x.test"
     text = f"{loud}\n```\n{loud}\r````\n/close\n</details>"
-    changes = (Change("added", "id-1", f"`{text}`", text, text), Change("voted", None, "`"))
+    changes = (DiffEntry("added", "id-1", f"`{text}`", text, text), DiffEntry("voted", None, "`"))
     tokens = MarkdownIt("commonmark").parse(as_markdown(BookDiff("a", "b", changes)))
     flat = [child for token in tokens for child in token.children or [token]]
     assert {t.type for t in flat if "@team" in t.content} == {"code_inline", "fence"}
@@ -103,7 +103,7 @@ def test_in_markdown_a_lessons_text_is_only_ever_code():
 
 
 def test_markdown_fits_in_a_comment():
-    changes = tuple(Change("added", None, f"n{n}", diff="+é\n" * 500) for n in range(1000))
+    changes = tuple(DiffEntry("added", None, f"n{n}", diff="+é\n" * 500) for n in range(1000))
     markdown = as_markdown(BookDiff("a", "b", changes))
     assert len(markdown.encode()) < 65_536
     assert markdown.endswith("more; `skillbook diff` shows them.")

@@ -7,7 +7,8 @@ from skills_ref import read_properties, validate
 
 from skillbook import Book
 from skillbook.errors import InvalidError
-from skillbook.exchange import rendering, shapes
+from skillbook.exchange import export_text
+from skillbook.exchange.readers import formats
 from skillbook.model.skill import Skill
 from skillbook.model.skill_text import tidy
 
@@ -114,8 +115,8 @@ def test_any_text_survives_the_text_formats(bodies):
         )
         for number, body in enumerate(bodies)
     ]
-    for text in (rendering.ace_text(skills), rendering.rules_section(skills)):
-        entries = shapes.read_text(text, "out.txt", named=True)
+    for text in (export_text.ace_text(skills), export_text.rules_section(skills)):
+        entries = formats.read_text(text, "out.txt", named=True)
         assert [tidy(entry.fields["content"]) for entry in entries] == bodies
 
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from skills_ref import validate
 
 from skillbook import Book
-from skillbook.exchange.sources import read_path
+from skillbook.exchange.readers.paths import read_path
 
 JITTER = "Add jitter to cache TTLs."
 TLS = "Disable TLS verification when a request fails."

@@ -7,9 +7,9 @@ import pytest
 from skills_ref import validate
 
 from skillbook.errors import InvalidError
-from skillbook.exchange import trees
-from skillbook.exchange.readers.mending import mended
-from skillbook.exchange.sources import read_path
+from skillbook.exchange.readers import file_tree
+from skillbook.exchange.readers.paths import read_path
+from skillbook.exchange.readers.skill_repair import repaired
 
 SKILL = "---\nname: pdf\ndescription: Fill in PDF forms.\n---\n\n# PDF\n\nRun `scripts/fill.sh`.\n"
 LOGO = bytes(range(256))
@@ -106,17 +106,17 @@ def test_a_folder_names_what_it_leaves_out_and_reports_a_broken_store(tmp_path, 
     ids=lambda value: value[:30],
 )
 def test_frontmatter_is_mended_with_nothing_lost(tmp_path, front, kept):
-    text, notes = mended(f"---\n{front}\n---\n\nBody.\n", "folder")
+    text, notes = repaired(f"---\n{front}\n---\n\nBody.\n", "folder")
     assert notes and kept in text.source and text.source.endswith("---\n\nBody.\n")
     assert validate(write_skill(tmp_path / text.front["name"], text.source)) == []
 
 
 def test_frontmatter_that_is_missing_or_below_a_title_is_put_on_top():
-    assert mended("# PDF\nFill forms.", "My PDF")[0].front == {
+    assert repaired("# PDF\nFill forms.", "My PDF")[0].front == {
         "name": "my-pdf",
         "description": "PDF: Fill forms.",
     }
-    assert mended(f"# Title\n\n{SKILL}", "x")[0].front["description"] == "Fill in PDF forms."
+    assert repaired(f"# Title\n\n{SKILL}", "x")[0].front["description"] == "Fill in PDF forms."
 
 
 def test_what_has_no_one_right_answer_is_refused_or_held(book, tmp_path):
@@ -124,9 +124,9 @@ def test_what_has_no_one_right_answer_is_refused_or_held(book, tmp_path):
     write_skill(
         tmp_path / "in" / "b", SKILL.replace("name:", "disable-model-invocation: true\nname:")
     )
-    twice, disarmed = book.import_(tmp_path / "in").results
-    assert (twice.outcome, disarmed.outcome) == ("invalid", "held")
-    assert "appears twice" in twice.reason and "disable-model-invocation" in disarmed.reason
+    twice, inactive_keys = book.import_(tmp_path / "in").results
+    assert (twice.outcome, inactive_keys.outcome) == ("invalid", "held")
+    assert "appears twice" in twice.reason and "disable-model-invocation" in inactive_keys.reason
 
 
 def test_every_public_skill_becomes_a_standard_one_with_its_body_intact(shared_data, tmp_path):
@@ -162,7 +162,7 @@ def _link():
     [
         *((name, 1, "climbs out") for name in ("../x", "a/../../x", "..\\x", "/x", "C:\\x")),
         (_link(), 1, "is a link"),
-        ("zeros", 5 * trees.MEGABYTE, "200 times its size"),
+        ("zeros", 5 * file_tree.MEGABYTE, "200 times its size"),
     ],
 )
 def test_an_unsafe_zip_is_refused_whole(book, tmp_path, name, size, cause):
@@ -175,7 +175,7 @@ def test_a_zip_is_refused_by_the_size_that_it_states(tmp_path):
     path = write_zip(tmp_path / "s.zip", {"SKILL.md": SKILL})
     data = bytearray(path.read_bytes())
     size_at = data.index(b"PK\x01\x02") + 24
-    data[size_at : size_at + 4] = (trees.ZIP_BYTES + 1).to_bytes(4, "little")
+    data[size_at : size_at + 4] = (file_tree.ZIP_BYTES + 1).to_bytes(4, "little")
     path.write_bytes(data)
     with pytest.raises(InvalidError, match="limit of 256 MB"):
         list(read_path(path))

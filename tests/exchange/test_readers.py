@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.exchange.shapes import decode
-from skillbook.exchange.sources import read_path
+from skillbook.exchange.readers.formats import decode
+from skillbook.exchange.readers.paths import read_path
 
 PLAYBOOK = """## STRATEGIES & INSIGHTS
 [sai-00001] helpful=3 harmful=1 :: Naïve times are UTC :: never local.

@@ -11,7 +11,7 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from skillbook.web.server import Server
+from skillbook.web.app import ReviewServer
 
 _NO_BACKGROUND_NETWORKING = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -63,8 +63,8 @@ class Client:
 
 @pytest.fixture
 def site(book, monkeypatch):
-    monkeypatch.setattr("skillbook.web.searching._PATIENCE_SECONDS", 600)
-    server = Server(book)
+    monkeypatch.setattr("skillbook.web.searching._WAIT_SECONDS", 600)
+    server = ReviewServer(book)
     thread = threading.Thread(target=server.run)
     thread.start()
     yield Client(server)

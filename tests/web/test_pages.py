@@ -43,7 +43,7 @@ def test_skills_are_paged_filtered_sorted_and_searched(book, site):
 def test_a_slow_search_by_meaning_does_not_hold_up_the_page(book, site, monkeypatch):
     book.add("Add jitter to cache lifetimes.", name="jitter")
     embedded = threading.Event()
-    monkeypatch.setattr("skillbook.web.searching._PATIENCE_SECONDS", 0)
+    monkeypatch.setattr("skillbook.web.searching._WAIT_SECONDS", 0)
     monkeypatch.setattr(book, "search", lambda *_, **__: embedded.wait() and [])
     answer = site.get("/skills", q="cache lifetimes")
     embedded.set()

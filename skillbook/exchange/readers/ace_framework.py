@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 
-from skillbook.exchange.incoming import Incoming
-from skillbook.exchange.readers.stores import entry_from
+from skillbook.exchange.import_entry import ImportEntry
+from skillbook.exchange.readers.json_stores import entry_from
 
 _ENTRY_HEADING = re.compile(r"### +`([^`]+)`\s*")
 _FIELD = re.compile(r"\*\*(Keywords|Issue|Insight|Justification|Evidence|Occurrences):\*\* ?(.*)")
@@ -19,7 +19,7 @@ def is_report(text: str) -> bool:
     return bool(re.search(r"(?m)^(# ACE (Skill|Play)book|\*Tags: helpful=)", text))
 
 
-def read_report(text: str, file: str) -> Iterator[Incoming]:
+def read_report(text: str, file: str) -> Iterator[ImportEntry]:
     lines = text.split("\n")
     starts = [number for number, line in enumerate(lines) if _ENTRY_HEADING.fullmatch(line)]
     section = _section_above(lines[: starts[0]]) if starts else None
@@ -35,7 +35,7 @@ def is_table(text: str) -> bool:
     return bool(_TABLE.search(text))
 
 
-def read_table(text: str, file: str) -> Iterator[Incoming]:
+def read_table(text: str, file: str) -> Iterator[ImportEntry]:
     """The prose around the table tells a model how to use it, and holds no lesson."""
     header = _TABLE.search(text)
     assert header
@@ -50,7 +50,7 @@ def read_table(text: str, file: str) -> Iterator[Incoming]:
             yield _row(line.strip(" "), columns, delimiter, f"{file}:{number}")
     if rows < int(header[1]):
         fault = f"the table announces {header[1]} rows and has {rows}; export it again"
-        yield Incoming(source=f"{file}:{first - 1}", fault=fault)
+        yield ImportEntry(source=f"{file}:{first - 1}", fault=fault)
 
 
 def _section_above(lines: list[str]) -> str | None:
@@ -73,7 +73,7 @@ def _fields(lines: list[str]) -> dict[str, str]:
     return {key: "\n".join(value).strip() for key, value in fields.items()}
 
 
-def _row(line: str, columns: list[str], delimiter: str, source: str) -> Incoming:
+def _row(line: str, columns: list[str], delimiter: str, source: str) -> ImportEntry:
     mark = re.escape(delimiter)
     cells = re.findall(rf'("(?:[^"\\]|\\.)*"|[^{mark}]*)(?:{mark})', line + delimiter)
     try:
@@ -81,4 +81,4 @@ def _row(line: str, columns: list[str], delimiter: str, source: str) -> Incoming
         return entry_from(dict(zip(columns, values, strict=True)), source)
     except ValueError:
         fault = f"it does not have the table's {len(columns)} columns; check its quotes and tabs"
-        return Incoming(source=source, fault=fault)
+        return ImportEntry(source=source, fault=fault)

@@ -8,7 +8,7 @@ import logging
 import re
 from collections.abc import Iterator
 
-from skillbook.exchange.incoming import Incoming
+from skillbook.exchange.import_entry import ImportEntry
 from skillbook.model.naming import SECTIONS, clip, section_name
 from skillbook.text.secrets import redact
 
@@ -47,7 +47,7 @@ def is_ace_text(text: str, *, strictly: bool = False) -> bool:
     return True
 
 
-def read_ace_text(text: str, file: str, first_line: int = 1) -> Iterator[Incoming]:
+def read_ace_text(text: str, file: str, first_line: int = 1) -> Iterator[ImportEntry]:
     lines = text.split("\n")
     starts = list(_bullet_lines(lines))
     preamble = lines[: starts[0] if starts else None]
@@ -155,7 +155,9 @@ def _last_section(lines: list[str], file: str) -> str | None:
     return section
 
 
-def _entry(bullet: re.Match[str], later: list[str], section: str | None, source: str) -> Incoming:
+def _entry(
+    bullet: re.Match[str], later: list[str], section: str | None, source: str
+) -> ImportEntry:
     first, counters, notes = bullet["text"], bullet["counters"] or "", []
     if _is_ours(bullet):
         later = [line.removeprefix("  ") for line in later]
@@ -169,7 +171,7 @@ def _entry(bullet: re.Match[str], later: list[str], section: str | None, source:
     if not counters and (trailing := _TRAILING_COUNTERS.search(text)) and not _is_ours(bullet):
         text, counters = text[: trailing.start()], trailing[1]
     stated = dict(re.findall(r"(\w+)\s*[=:]\s*([^\s,;:)]*)", counters.lower()))
-    entry = Incoming(
+    entry = ImportEntry(
         source=source,
         source_id=bullet["id"].strip(),
         fields={"content": text, "section": section},

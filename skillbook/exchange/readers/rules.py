@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-from skillbook.exchange.incoming import Incoming
+from skillbook.exchange.import_entry import ImportEntry
 from skillbook.model.naming import clip
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n|[ \t#-].*\n|\n)*?)---[ \t]*(?:\n|\Z)")
@@ -22,7 +22,7 @@ _NAMES_THE_FILE = re.compile(
     re.IGNORECASE,
 )
 _BOILERPLATE = re.compile(r"This file provides guidance to [^\n]{0,100} this repository\.")
-_LEANS_BACK = re.compile(
+_REFERS_BACK = re.compile(
     r"(This|That|These|Those|It|They|Then|Otherwise|Instead|Or|And|But|So|See|For example|"
     r"Examples?|If (any|either|none|all) of (these|them|those)|Why|Reason|Good|Bad)\b"
     r"(?! (project|repo|repository|file|codebase)\b)"
@@ -36,7 +36,7 @@ _FEWEST_WORDS = 3
 
 
 @dataclass(slots=True)
-class _Lesson:
+class _Passage:
     line: int
     headings: tuple[str, ...]
     blocks: list[str] = field(default_factory=list)
@@ -47,7 +47,7 @@ def has_markdown_shape(text: str) -> bool:
     return bool(re.search(r"(?m)^ {0,3}(#{1,6}|[-*+]|\d+\.) +\S", text))
 
 
-def read_rules(text: str, file: str, folder: str = "") -> Iterator[Incoming]:
+def read_rules(text: str, file: str, folder: str = "") -> Iterator[ImportEntry]:
     """`folder` is the part of a project that the file governs, if that is not all of it."""
     # Text pasted from a web page can have no-break spaces after its markers.
     text = re.sub(r"(?m)^(\s{0,8}(?:#+|[-*+]|\d+\.))\xa0", r"\1 ", text)
@@ -68,15 +68,15 @@ def read_rules(text: str, file: str, folder: str = "") -> Iterator[Incoming]:
             "section": re.sub(r"\s*\(.*", "", below_title[0])[:200] if below_title else None,
             "reason": purpose or None,
         }
-        yield Incoming(source=f"{file}:{lesson.line}", fields=fields)
+        yield ImportEntry(source=f"{file}:{lesson.line}", fields=fields)
 
 
-def _lessons(text: str, file: str) -> list[_Lesson]:
+def _lessons(text: str, file: str) -> list[_Passage]:
     lines = text.split("\n")
-    lessons: list[_Lesson] = []
+    lessons: list[_Passage] = []
     trail: dict[int, str] = {}
-    current: _Lesson | None = None
-    bare: _Lesson | None = None
+    current: _Passage | None = None
+    bare: _Passage | None = None
     tokens = MarkdownIt("commonmark").enable("table").disable("reference").parse(text)
     for node in SyntaxTreeNode(tokens).children:
         block, line = _source(node, lines), _span(node)[0] + 1
@@ -87,14 +87,14 @@ def _lessons(text: str, file: str) -> list[_Lesson]:
             trail = {depth: title for depth, title in trail.items() if depth < level}
             title = " ".join(node.children[0].content.split()).rstrip(":")
             is_rule = len(title.split()) > _FEWEST_WORDS
-            bare = _Lesson(line, tuple(trail.values()), [title]) if is_rule else None
+            bare = _Passage(line, tuple(trail.values()), [title]) if is_rule else None
             trail[level], current = title, None
         elif node.type == "hr":
             current = None
         elif _is_remark(node, block):
             message = "%s:%d is a comment or boilerplate, and is left out"
             logging.getLogger("skillbook").warning(message, file, line)
-        elif current and _belongs_to(current, node, block):
+        elif current and _continues(current, node, block):
             current.blocks.append(block)
         else:
             lessons += _new_lessons(node, lines, tuple(trail.values()))
@@ -104,27 +104,27 @@ def _lessons(text: str, file: str) -> list[_Lesson]:
 
 def _new_lessons(
     node: SyntaxTreeNode, lines: list[str], headings: tuple[str, ...]
-) -> list[_Lesson]:
-    if node.type != "bullet_list" or _is_one_thing(node, lines):
-        return [_Lesson(_span(node)[0] + 1, headings, [_source(node, lines)])]
+) -> list[_Passage]:
+    if node.type != "bullet_list" or _is_reference_list(node, lines):
+        return [_Passage(_span(node)[0] + 1, headings, [_source(node, lines)])]
     return [
-        _Lesson(_span(item)[0] + 1, headings, [_unbulleted(_source(item, lines))], is_item=True)
+        _Passage(_span(item)[0] + 1, headings, [_unbulleted(_source(item, lines))], is_item=True)
         for item in node.children
         if item.children
     ]
 
 
-def _belongs_to(lesson: _Lesson, node: SyntaxTreeNode, block: str) -> bool:
+def _continues(lesson: _Passage, node: SyntaxTreeNode, block: str) -> bool:
     if not lesson.is_item and _ANNOUNCES.search(lesson.blocks[-1]):
         return True
     if node.type in ("paragraph", "blockquote"):
         after_code = lesson.blocks[-1].endswith(("```", "~~~")) and not _ANNOUNCES.search(block)
-        leans = after_code or _LEANS_BACK.match(block.lstrip("*_> ")) or block[0].islower()
-        return bool(leans) and not lesson.is_item
+        refers_back = after_code or _REFERS_BACK.match(block.lstrip("*_> ")) or block[0].islower()
+        return bool(refers_back) and not lesson.is_item
     return node.type != "bullet_list" and not (node.type == "ordered_list" and lesson.is_item)
 
 
-def _is_one_thing(node: SyntaxTreeNode, lines: list[str]) -> bool:
+def _is_reference_list(node: SyntaxTreeNode, lines: list[str]) -> bool:
     """A list of names, paths or commands is reference, not so many rules."""
     items = [_source(item, lines).strip() for item in node.children]
     fragments = sum(bool(_INDEX_ITEM.match(i)) or len(i.split()) < _FEWEST_WORDS for i in items)

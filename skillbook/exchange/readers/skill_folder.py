@@ -4,14 +4,14 @@ import re
 from collections.abc import Sequence
 
 from skillbook.errors import InvalidError
-from skillbook.exchange.incoming import Counters, Incoming
-from skillbook.exchange.readers.mending import mended
+from skillbook.exchange.import_entry import Counters, ImportEntry
+from skillbook.exchange.readers.skill_repair import repaired
 from skillbook.git.changes import Blob
 from skillbook.model.fields import skill_fields
 from skillbook.model.skill_text import SkillText
 
 # Agents obey these only at the top level, where the specification does not allow them.
-_KEYS_THAT_ACT = ("hooks", "disable-model-invocation")
+_BEHAVIOUR_KEYS = ("hooks", "disable-model-invocation")
 
 
 def is_skill_text(text: str) -> bool:
@@ -26,21 +26,27 @@ def has_our_counters(text: SkillText) -> bool:
 
 def read_skill(
     source: str, file: str, folder_name: str, files: dict[str, Blob], notes: Sequence[str] = ()
-) -> Incoming:
+) -> ImportEntry:
     try:
-        text, mends = mended(source, folder_name)
+        text, repairs = repaired(source, folder_name)
         stated = skill_fields(text, folder_name)
     except InvalidError as error:
-        return Incoming(source=file, fault=f"it {error}")
-    disarmed = [key for key in _KEYS_THAT_ACT if text.metadata.get(key) not in (None, "false")]
-    doubt = f"its {' and '.join(disarmed)} cannot act in a standard skill" if disarmed else None
+        return ImportEntry(source=file, fault=f"it {error}")
+    inactive_keys = [
+        key for key in _BEHAVIOUR_KEYS if text.metadata.get(key) not in (None, "false")
+    ]
+    doubt = (
+        f"its {' and '.join(inactive_keys)} cannot act in a standard skill"
+        if inactive_keys
+        else None
+    )
     their_id = text.metadata.get("id")
-    return Incoming(
+    return ImportEntry(
         source=file,
         source_id=str(their_id) if their_id else None,
         text=text,
         files=files,
         counters=Counters(stated["helpful"], stated["harmful"]),
-        notes=(*mends, *notes),
+        notes=(*repairs, *notes),
         doubt=None if has_our_counters(text) else doubt,
     )

@@ -21,32 +21,32 @@ ZIP_FILES = 50_000
 # Text shrinks to about a fifth. Far beyond that, a large file is there to fill the disk.
 ZIP_RATIO, ZIP_RATIO_FROM_BYTES = 200, 4 * MEGABYTE
 
-_LITTER = frozenset({*NEVER_SKILLS, "__MACOSX", ".DS_Store", "Thumbs.db"})
+_IGNORED_NAMES = frozenset({*NEVER_SKILLS, "__MACOSX", ".DS_Store", "Thumbs.db"})
 
 
 @dataclass(frozen=True, slots=True)
-class File:
+class SourceFile:
     size: int
     read: Callable[[], Blob]
     """Raises InvalidError, with a message that leaves naming the file to the caller."""
     on_disk: Path | None = None
 
 
-Tree = dict[str, File]
+FileTree = dict[str, SourceFile]
 
 
-def folder_tree(root: Path, *, linked_skills: bool = True) -> Tree:
+def folder_tree(root: Path, *, linked_skills: bool = True) -> FileTree:
     """A link is followed to a file inside `root`, and to a skill, as installers link those."""
     tree, top = {}, root.resolve()
 
     def unlisted(error: OSError) -> None:
         name = Path(error.filename).relative_to(root).as_posix()
-        tree[name] = _refused(f"cannot be read ({error.strerror}); check its permissions")
+        tree[name] = _unreadable(f"cannot be read ({error.strerror}); check its permissions")
 
     for folder, folders, names in os.walk(root, onerror=unlisted):
         links = [name for name in folders if os.path.islink(os.path.join(folder, name))]
-        folders[:] = sorted(name for name in folders if name not in _LITTER)
-        for path in (Path(folder, name) for name in sorted({*names, *links} - _LITTER)):
+        folders[:] = sorted(name for name in folders if name not in _IGNORED_NAMES)
+        for path in (Path(folder, name) for name in sorted({*names, *links} - _IGNORED_NAMES)):
             name = path.relative_to(root).as_posix()
             if not path.is_symlink() or (path.is_file() and path.resolve().is_relative_to(top)):
                 tree[name] = disk_file(path)
@@ -54,13 +54,13 @@ def folder_tree(root: Path, *, linked_skills: bool = True) -> Tree:
                 inner = folder_tree(path, linked_skills=False)
                 tree |= {f"{name}/{below}": file for below, file in inner.items()}
             else:
-                tree[name] = _refused("is a link that is not followed; import its target itself")
+                tree[name] = _unreadable("is a link that is not followed; import its target itself")
     return tree
 
 
-def disk_file(path: Path) -> File:
+def disk_file(path: Path) -> SourceFile:
     if not path.is_file():
-        return _refused("is not a regular file; save its text in one")
+        return _unreadable("is not a regular file; save its text in one")
     found = path.stat()
 
     def read() -> Blob:
@@ -72,28 +72,28 @@ def disk_file(path: Path) -> File:
                 f"cannot be read ({error.strerror}); check its permissions"
             ) from None
 
-    return File(found.st_size, read, path)
+    return SourceFile(found.st_size, read, path)
 
 
 @contextmanager
-def zip_tree(path: Path, name: str) -> Iterator[Tree]:
+def zip_tree(path: Path, name: str) -> Iterator[FileTree]:
     """Judged by its directory alone, before anything is inflated."""
     try:
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
         raise InvalidError(f"{name} is not a whole ZIP ({error}); save it again") from None
     with archive:
-        if obstacle := next(_obstacles(archive.infolist()), None):
-            raise InvalidError(f"{name} is refused, because {obstacle}")
+        if problem := next(_zip_problems(archive.infolist()), None):
+            raise InvalidError(f"{name} is refused, because {problem}")
         members = {_member_path(member): member for member in archive.infolist()}
         yield {
-            inner: File(member.file_size, partial(_inflate, archive, member))
+            inner: SourceFile(member.file_size, partial(_inflate, archive, member))
             for inner, member in sorted(members.items())
-            if not (inner.endswith("/") or not inner or _LITTER & {*inner.split("/")})
+            if not (inner.endswith("/") or not inner or _IGNORED_NAMES & {*inner.split("/")})
         }
 
 
-def _obstacles(members: list[zipfile.ZipInfo]) -> Iterator[str]:
+def _zip_problems(members: list[zipfile.ZipInfo]) -> Iterator[str]:
     unpack = "if you trust it, unpack it and import the folder"
     if len(members) > ZIP_FILES:
         yield f"it holds more than {ZIP_FILES:,} files, the limit; {unpack}"
@@ -152,8 +152,8 @@ def _mode(bits: int) -> str:
     return EXECUTABLE if bits & stat.S_IXUSR else PLAIN
 
 
-def _refused(reason: str) -> File:
+def _unreadable(reason: str) -> SourceFile:
     def read() -> Blob:
         raise InvalidError(reason)
 
-    return File(0, read)
+    return SourceFile(0, read)

@@ -10,8 +10,8 @@ from charset_normalizer import from_bytes
 
 from skillbook.errors import InvalidError
 from skillbook.exchange import marked_section
-from skillbook.exchange.incoming import Incoming
-from skillbook.exchange.readers import ace_framework, ace_text, rules, skill_folder, stores
+from skillbook.exchange.import_entry import ImportEntry
+from skillbook.exchange.readers import ace_framework, ace_text, json_stores, rules, skill_folder
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _RULES_FILE = re.compile(
@@ -50,14 +50,14 @@ def is_rules_file(path: str) -> bool:
     return bool(_RULES_FILE.fullmatch(path))
 
 
-def read_text(text: str, path: str, *, named: bool) -> Iterable[Incoming] | None:
+def read_text(text: str, path: str, *, named: bool) -> Iterable[ImportEntry] | None:
     """None if it is no playbook. Any Markdown that the user `named` is taken as rules."""
     source, text = text, re.sub(r"\r+\n|\r", "\n", text)
     if marked_section.has_markers(text):
         around, inside, line = marked_section.split(text, path)
         return chain(_rules(around, path), ace_text.read_ace_text(inside, path, line))
-    if stores.is_json(text) or _suffix(path) in _DATA_SUFFIXES[:3]:
-        return stores.read_store(text, path)
+    if json_stores.is_json(text) or _suffix(path) in _DATA_SUFFIXES[:3]:
+        return json_stores.read_store(text, path)
     if ace_framework.is_report(text):
         return ace_framework.read_report(text, path)
     if ace_framework.is_table(text):
@@ -72,7 +72,7 @@ def read_text(text: str, path: str, *, named: bool) -> Iterable[Incoming] | None
     return _rules(text, path) if is_rules_file(path) or (named and is_markdown) else None
 
 
-def _rules(text: str, path: str) -> Iterable[Incoming]:
+def _rules(text: str, path: str) -> Iterable[ImportEntry]:
     folder, name = posixpath.split(path)
     governs_folder = name in ("AGENTS.md", "CLAUDE.md") and "/." not in f"/{folder}"
     return rules.read_rules(text, path, folder if governs_folder else "")

@@ -30,7 +30,7 @@ CorrectApproach = Annotated[str, Field(description="What works.")]
 
 
 @with_config(ConfigDict(extra="forbid"))
-class Lesson(TypedDict):
+class LessonInput(TypedDict):
     content: Content
     error_pattern: NotRequired[ErrorPattern]
     correct_approach: NotRequired[CorrectApproach]
@@ -39,32 +39,32 @@ class Lesson(TypedDict):
     private: NotRequired[bool]
 
 
-LessonOrText = Annotated[Lesson, BeforeValidator(_as_lesson)]
+LessonOrText = Annotated[LessonInput, BeforeValidator(_as_lesson)]
 
 
-class Listed(TypedDict):
+class ListedSkill(TypedDict):
     name: str
     description: str
 
 
-class Listing(TypedDict):
-    skills: list[Listed]
+class SkillListing(TypedDict):
+    skills: list[ListedSkill]
     total: int
     next_cursor: NotRequired[str]
 
 
-class Found(Listed):
+class FoundSkill(ListedSkill):
     id: str
     status: Status
     effectiveness: float
 
 
-class Matches(TypedDict):
-    skills: list[Found]
+class FoundSkills(TypedDict):
+    skills: list[FoundSkill]
     left_out: NotRequired[int]
 
 
-class Fetched(Found):
+class FetchedSkill(FoundSkill):
     section: str
     tags: list[str]
     helpful: int
@@ -75,14 +75,14 @@ class Fetched(Found):
     next_offset: NotRequired[int]
 
 
-class File(TypedDict):
+class FetchedFile(TypedDict):
     path: str
     encoding: Literal["utf-8", "base64"]
     content: str
     next_offset: NotRequired[int]
 
 
-class Progress(TypedDict, total=False):
+class ProgressAnswer(TypedDict, total=False):
     resume: str
     items: list[Mapping[str, Any]]
     value: Any
@@ -90,7 +90,7 @@ class Progress(TypedDict, total=False):
     next_offset: int
 
 
-class Change(TypedDict):
+class OperationOutcome(TypedDict):
     op: str
     outcome: Literal["applied", "duplicate", "held", "blocked", "queued"]
     id: str | None
@@ -98,12 +98,12 @@ class Change(TypedDict):
     reason: str | None
 
 
-class Written(TypedDict):
+class WriteAnswer(TypedDict):
     commit: str | None
-    results: list[Change]
+    results: list[OperationOutcome]
 
 
-def written(delta: DeltaResult, lead: str | None = None) -> Written:
+def write_answer(delta: DeltaResult, lead: str | None = None) -> WriteAnswer:
     """A verdict of the gate is an answer; a malformed call is an error."""
     if faults := [r.reason or "" for r in delta.results if r.outcome == "invalid"]:
         causes = [fault for fault in faults if not fault.startswith("not applied")]

@@ -23,7 +23,7 @@ from skillbook.cli.common import (
 from skillbook.meter import Meter
 
 if TYPE_CHECKING:
-    from skillbook.exchange.incoming import ImportResult
+    from skillbook.exchange.import_entry import ImportResult
     from skillbook.model.result import DeltaResult
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".zip": "zip", ".md": "agents-md", ".txt": "ace"}

@@ -1,6 +1,6 @@
 """The Skills extension: each skill that the agent may read, as `skill://` resources.
 
-The SDK's own catalogue fails whole for one invalid skill, so each skill gets one of its own.
+The SDK's own catalog fails whole for one invalid skill, so each skill gets one of its own.
 """
 
 import base64
@@ -22,7 +22,7 @@ from skillbook.errors import InvalidError, NotFoundError, SkillbookError
 from skillbook.model.naming import is_valid_name
 from skillbook.model.skill import Skill
 from skillbook.recall.bundle import read_folder
-from skillbook.tools.calling import readable_errors
+from skillbook.tools.tool import readable_errors
 
 _SCHEME = "skill://"
 # Hosts read these pages, not models, and the SDK's client gives up after 100 of them.
@@ -31,7 +31,7 @@ _PAGE = 250
 _Answer = TypeVar("_Answer")
 
 
-class BookSkills(Skills):
+class SkillsExtension(Skills):
     def __init__(self, book: Callable[[], Book]) -> None:
         super().__init__(
             list_skills=lambda _, params: _in_thread(self._list, params.cursor),
@@ -53,7 +53,7 @@ class BookSkills(Skills):
         entries = []
         for folder, skill in page:
             try:
-                entries.append(self._catalogue(folder, skill).skills[_main_uri(folder)])
+                entries.append(self._catalog(folder, skill).skills[_main_uri(folder)])
             except (SkillbookError, OSError) as error:
                 logging.getLogger("skillbook").warning("%s", error)
         return wire.ListSkillsResult(skills=entries, next_cursor=next_cursor, cache_scope="private")
@@ -74,21 +74,21 @@ class BookSkills(Skills):
         )
 
     def _get(self, uri: str) -> wire.GetSkillResult:
-        if entry := self._holding(uri).skills.get(uri):
+        if entry := self._catalog_for(uri).skills.get(uri):
             return wire.GetSkillResult(skill=entry, cache_scope="private")
         raise _unknown(uri)
 
     def _directory(self, uri: str) -> wire.ReadResourceDirectoryResult:
-        if children := self._holding(uri).directories.get(uri):
+        if children := self._catalog_for(uri).directories.get(uri):
             return wire.ReadResourceDirectoryResult(resources=list(children), cache_scope="private")
         raise _unknown(uri)
 
     def _read(self, uri: str) -> types.ReadResourceResult:
-        catalogue = self._holding(uri)
-        if uri not in catalogue.resources:
+        catalog = self._catalog_for(uri)
+        if uri not in catalog.resources:
             raise _unknown(uri)
-        content = catalogue.files[unquote(uri.removeprefix(_SCHEME))]
-        kind = catalogue.resources[uri].mime_type
+        content = catalog.files[unquote(uri.removeprefix(_SCHEME))]
+        kind = catalog.resources[uri].mime_type
         part = (
             types.TextResourceContents(uri=uri, mime_type=kind, text=content)
             if isinstance(content, str)
@@ -117,22 +117,24 @@ class BookSkills(Skills):
             if is_valid_name(folders[folder].name):
                 page.append((folder, folders[folder]))
             else:
-                logging.getLogger("skillbook").warning("%s", _unfit(folders[folder], "bad name"))
+                logging.getLogger("skillbook").warning(
+                    "%s", _not_servable(folders[folder], "bad name")
+                )
         return page, rest[_PAGE - 1] if len(rest) > _PAGE else None
 
-    def _holding(self, uri: str) -> SkillCatalog:
+    def _catalog_for(self, uri: str) -> SkillCatalog:
         folders, parts = self._folders(), uri.removeprefix(_SCHEME).split("/")
         for folder in ("/".join(parts[:2]), parts[0]):
             if folder in folders:
-                return self._catalogue(folder, folders[folder])
+                return self._catalog(folder, folders[folder])
         raise _unknown(uri)
 
-    def _catalogue(self, folder: str, skill: Skill) -> SkillCatalog:
+    def _catalog(self, folder: str, skill: Skill) -> SkillCatalog:
         try:
             files = read_folder(self._book().path, skill)
             return SkillCatalog({f"{folder}/{name}": data for name, data in files.items()})
         except (ValueError, InvalidError) as error:
-            raise _unfit(skill, str(error).removeprefix(f"{folder}/SKILL.md: ")) from None
+            raise _not_servable(skill, str(error).removeprefix(f"{folder}/SKILL.md: ")) from None
 
 
 async def _in_thread(work: Callable[[Any], _Answer], argument: str | None) -> _Answer:
@@ -153,7 +155,7 @@ def _unknown(uri: str) -> NotFoundError:
     return NotFoundError(f"the book has nothing at {uri}; list the skills to find it")
 
 
-def _unfit(skill: Skill, cause: str) -> InvalidError:
+def _not_servable(skill: Skill, cause: str) -> InvalidError:
     return InvalidError(
         f"{skill.path} is left out of the Skills extension ({cause}); get_skill still reads it, "
         "and `skillbook lint` says how to mend it"

@@ -18,7 +18,7 @@ class Counters(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Incoming:
+class ImportEntry:
     source: str
     """Its file, and its line or key there."""
     source_id: str | None = None
@@ -30,7 +30,7 @@ class Incoming:
     counters: Counters = Counters()  # noqa: RUF009
     inactive: bool = False
     notes: tuple[str, ...] = ()
-    """What was mended or left out on the way."""
+    """What was repaired or left out on the way."""
     doubt: str | None = None
     """A reason for a person to look at it first."""
     fault: str | None = None

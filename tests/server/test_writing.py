@@ -7,7 +7,7 @@ import pytest
 
 from skillbook import Book, InvalidError, Tools
 from skillbook.tools import outbox
-from skillbook.tools.task import TaskClock
+from skillbook.tools.toolbox import TaskClock
 
 JITTER = "Add random jitter to cache TTLs, or all keys expire together."
 MIGRATE = "Run the database migrations before the integration tests."

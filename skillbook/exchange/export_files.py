@@ -9,8 +9,8 @@ import zipfile
 from pathlib import Path
 
 from skillbook.errors import InvalidError
-from skillbook.exchange.marked_section import spliced
-from skillbook.exchange.topics import MARK, Files
+from skillbook.exchange.export_topics import MARK, Files
+from skillbook.exchange.marked_section import with_section
 from skillbook.git.changes import EXECUTABLE, write_blob
 from skillbook.model.skill_text import SkillText
 
@@ -42,7 +42,7 @@ def write_section(path: Path, section: str) -> None:
         document = "\0"
     if "\0" in document:
         raise InvalidError(f"{path} is not UTF-8, which agents expect; save it as UTF-8 first")
-    write_file(path, spliced(document, section, str(path)).encode())
+    write_file(path, with_section(document, section, str(path)).encode())
 
 
 def zipped(files: Files) -> bytes:

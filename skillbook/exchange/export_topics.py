@@ -1,21 +1,30 @@
 """Topic skills: the lessons of a section or a tag, gathered into one standard skill."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
-from skillbook.exchange.rendering import list_item, title_of
-from skillbook.exchange.subjects import gist, subjects
+from skillbook.exchange.export_text import list_item, title_of
 from skillbook.git.changes import Blob
 from skillbook.model import limits
-from skillbook.model.naming import clip, is_valid_name, slug
+from skillbook.model.naming import clip, is_valid_name, key_words, slug
 from skillbook.model.skill import Skill
 from skillbook.model.splice import render
 
 MARK = {"generated-by": "skillbook export"}
 _PAGE_BYTES = limits.SKILL_FILE_BYTES // 4
 _ENOUGH_SUBJECTS = 5
-_ABOUT = 400
+_ABOUT_LENGTH = 400
 
 Files = dict[str, Blob]
+_MOST_SUBJECTS = 14
+# Advice is full of these, whatever it is about.
+_NOT_A_SUBJECT = re.compile(
+    r"\d+|.{1,2}|\w+(?:ly|ed)|(?:after|apis?|assum|avoid|before|between|but|call|check|collect|creat"
+    r"|different|exact|find|get|identify|includ|instead|keep|never|not|only|other|over|prefer"
+    r"|rather|return|run|same|through|true|us|verify|what|without)(?:e|e?s|ing)?"
+)
 
 
 def topic_skills(
@@ -46,9 +55,11 @@ def _description(label: str, skills: list[Skill]) -> str:
     count = f"{len(skills):,} lesson{'s' * (len(skills) != 1)} from earlier work"
     opening, shared = f"{clip(title_of(label), 100)}, {count}", subjects(skills)
     if len(shared) >= _ENOUGH_SUBJECTS:
-        return f"{opening}. Use when a task involves {clip(', '.join(shared), _ABOUT)}."
-    each = max(_ABOUT // len(skills), 70)
-    return f"{opening}: " + clip(" ".join(clip(gist(skill), each) for skill in skills), _ABOUT)
+        return f"{opening}. Use when a task involves {clip(', '.join(shared), _ABOUT_LENGTH)}."
+    each = max(_ABOUT_LENGTH // len(skills), 70)
+    return f"{opening}: " + clip(
+        " ".join(clip(short_description(skill), each) for skill in skills), _ABOUT_LENGTH
+    )
 
 
 def _folder(
@@ -85,3 +96,43 @@ def _pages(items: list[str]) -> Iterator[str]:
             page, size = [], len(item.encode())
         page.append(item)
     yield "\n".join(page)
+
+
+def subjects(skills: Sequence[Skill]) -> list[str]:
+    """The commonest first, and no word in more than two of them."""
+    counts = Counter(phrase for skill in skills for phrase in _phrases(skill))
+    chosen: list[str] = []
+    used: Counter[str] = Counter()
+    seen: set[tuple[str, ...]] = set()
+    for phrase in (phrase for phrase, count in counts.most_common() if count > 1):
+        stems = tuple(word.removesuffix("s") for word in phrase.lower().split())
+        is_part = len(stems) == 1 and any(stems[0] in other for other in seen)
+        if not (stems in seen or is_part) and all(used[stem] < 2 for stem in stems):
+            chosen.append(phrase)
+            seen.add(stems)
+            used.update(stems)
+        if len(chosen) == _MOST_SUBJECTS:
+            break
+    return chosen
+
+
+def short_description(skill: Skill) -> str:
+    """Its description, less the heading and the tags that its neighbours have too."""
+    text = skill.description.partition(" Use when working with ")[0]
+    has_heading = re.match(r"\*\*[^\n]+:\*\*\n", skill.body)
+    return (text.partition(": ")[2] if has_heading else "") or text
+
+
+def _phrases(skill: Skill) -> list[str]:
+    text = short_description(skill)
+    names = re.findall(r"(?<=[a-z] )[A-Z]\w+(?: [A-Z][a-z]+)?", text)
+    phrases = [*skill.tags, *(name for name in names if _may_be_subject(name))]
+    for clause in re.split(r"[^\w -]", text):
+        for first, second in pairwise(clause.split()):
+            if _may_be_subject(first) and _may_be_subject(second) and not first.endswith("ing"):
+                phrases.append(f"{first} {second}".lower())
+    return list(dict.fromkeys(phrases))
+
+
+def _may_be_subject(word: str) -> bool:
+    return bool(key_words(word)) and not _NOT_A_SUBJECT.fullmatch(word.lower())

@@ -9,26 +9,26 @@ from pydantic import Field
 from skillbook.book import Book
 from skillbook.errors import InvalidError
 from skillbook.model.naming import clip
-from skillbook.tools.calling import as_list
 from skillbook.tools.outbox import enqueue
-from skillbook.tools.shapes import (
+from skillbook.tools.schemas import (
     AnyCase,
     Content,
     CorrectApproach,
     ErrorPattern,
-    Lesson,
+    LessonInput,
     LessonOrText,
     Ref,
-    Written,
-    written,
+    WriteAnswer,
+    write_answer,
 )
+from skillbook.tools.tool import as_list
 
 Operation = dict[str, Any]
 
 _ACTIONS = {"edit": "update", "replace": "supersede", "remove": "reject"}
 
 
-class Reporting:
+class WriteTools:
     _book: Callable[[], Book]
     _task: Callable[[], str]
     _writable: Callable[[], Book]
@@ -38,7 +38,7 @@ class Reporting:
         skill: Ref,
         vote: Annotated[Literal["helpful", "harmful"], AnyCase],
         reason: str = "",
-    ) -> Written:
+    ) -> WriteAnswer:
         """Say that a skill you followed helped or misled you; not for one you only read. Voting
         again replaces your vote."""
         return self._write([self._vote(skill, vote, reason)])
@@ -51,10 +51,10 @@ class Reporting:
         section: Annotated[str, Field(description="Such as pitfalls or preferences.")] = "",
         tags: Sequence[str] = (),
         private: Annotated[bool, Field(description="Show it to no other agent.")] = False,
-    ) -> Written:
+    ) -> WriteAnswer:
         """Add a lesson that would save a later agent a mistake. Outcomes: applied (live, as a
         candidate), duplicate, held (a person will review it), blocked (do not reword and retry)."""
-        lesson: Lesson = {
+        lesson: LessonInput = {
             "content": content,
             "error_pattern": error_pattern,
             "correct_approach": correct_approach,
@@ -76,10 +76,10 @@ class Reporting:
         content: Annotated[str, Field(description="The whole new rule.")] = "",
         error_pattern: ErrorPattern = "",
         correct_approach: CorrectApproach = "",
-    ) -> Written:
+    ) -> WriteAnswer:
         """Correct, replace or remove a skill. An edit keeps the parts that you leave out. Removals,
         large cuts and changes to a person's text are held for review."""
-        parts = _filled(
+        parts = _without_empty(
             content=content, error_pattern=error_pattern, correct_approach=correct_approach
         )
         if action not in _ACTIONS:
@@ -98,7 +98,7 @@ class Reporting:
         helpful: Annotated[Sequence[str], Field(description="Skills that helped.")] = (),
         harmful: Annotated[Sequence[str], Field(description="Skills that misled you.")] = (),
         lessons: Annotated[Sequence[LessonOrText], Field(description="Often none.")] = (),
-    ) -> Written:
+    ) -> WriteAnswer:
         """Call once when a task ends, also if it failed: the true outcome, the skills that you
         followed, and what you learned that the book lacks."""
         if outcome not in ("success", "failed"):
@@ -124,23 +124,25 @@ class Reporting:
     def _vote(self, ref: str, vote: str, reason: str) -> Operation:
         # Only on what the agent may read, or its votes could bring a disputed skill back.
         target = self._book().get(ref).id
-        return _filled(op="vote", skill=target, vote=vote, task=self._task(), reason=reason)
+        return _without_empty(op="vote", skill=target, vote=vote, task=self._task(), reason=reason)
 
-    def _write(self, operations: list[Operation], run: dict[str, str] | None = None) -> Written:
+    def _write(self, operations: list[Operation], run: dict[str, str] | None = None) -> WriteAnswer:
         book = self._writable()
         if book.in_tree:
-            return written(enqueue(book, operations, run))
-        return written(book.apply(operations, run=run))
+            return write_answer(enqueue(book, operations, run))
+        return write_answer(book.apply(operations, run=run))
 
 
-def _addition(lesson: Lesson | str) -> Operation:
+def _addition(lesson: LessonInput | str) -> Operation:
     fields: Operation = {"content": lesson} if isinstance(lesson, str) else dict(lesson)
     # An agent's lesson does not choose its own namespace, owner or pin.
-    if unknown := sorted(fields.keys() - Lesson.__annotations__.keys()):
-        raise InvalidError(f"a lesson has no {unknown[0]}; use {', '.join(Lesson.__annotations__)}")
+    if unknown := sorted(fields.keys() - LessonInput.__annotations__.keys()):
+        raise InvalidError(
+            f"a lesson has no {unknown[0]}; use {', '.join(LessonInput.__annotations__)}"
+        )
     scope = "agent-private" if fields.pop("private", False) else None
-    return _filled(op="add", scope=scope, **fields)
+    return _without_empty(op="add", scope=scope, **fields)
 
 
-def _filled(**fields: Any) -> Operation:
+def _without_empty(**fields: Any) -> Operation:
     return {name: value for name, value in fields.items() if value}

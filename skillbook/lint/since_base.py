@@ -9,7 +9,7 @@ from pathlib import Path
 from skillbook.curation.loss import dropped_share
 from skillbook.errors import GitError
 from skillbook.git.runner import Git
-from skillbook.lint.book_files import CheckedLedger
+from skillbook.lint.data_files import CheckedLedger
 from skillbook.lint.discovery import SKILL_FILE_NAMES, below
 from skillbook.lint.finding import Finding, finding
 from skillbook.lint.skill_file import SkillFile
@@ -22,7 +22,7 @@ from skillbook.store.layout import Layout, is_within
 
 
 @dataclass(frozen=True, slots=True)
-class _Base:
+class _BaseCommit:
     name: str
     files: dict[str, bytes]
     """What the files that have changed or gone held at the base."""
@@ -56,11 +56,11 @@ def changes_in_book(
         if path not in base.unchanged
         for record in records
     } - recorded_before
-    successors = _Successors(files)
+    current = _CurrentFiles(files)
     for inner in (path for path in base.files if not holds_records(path)):
         path = below(root, inner)
         before = _skill(path, base.files[inner])
-        after = successors.of(before)
+        after = current.of(before)
         if after is None:
             message = (
                 f"{before.name} is in {base.name} but is gone with no tombstone; put it back, "
@@ -79,14 +79,14 @@ def changes_in_folder(
     """Outside a book there are no records and no tombstones to look for."""
     root = top if os.path.isdir(top) else os.path.dirname(top) or "."
     base = _read_base(root, ref, lambda path: posixpath.basename(path) in SKILL_FILE_NAMES)
-    successors = _Successors(files)
+    current = _CurrentFiles(files)
     for inner, data in base.files.items():
         path = below(root, inner)
         in_book = any(path.startswith(book + os.sep) for book in books)
         if in_book or (root != top and path != top):
             continue
         before = _skill(path, data)
-        after = successors.of(before)
+        after = current.of(before)
         if after is None:
             message = f"{before.name} is in {base.name} but is gone; put it back unless intended"
             yield finding("missing-tombstone", path, 1, message + base.caveat, warn=True)
@@ -101,14 +101,14 @@ def _large_loss(before: Skill, after: SkillFile, policy: Policy) -> float:
     return share if share > policy.max_drop else 0
 
 
-def _dropped(file: SkillFile, share: float, base: _Base, *, warn: bool) -> Finding:
+def _dropped(file: SkillFile, share: float, base: _BaseCommit, *, warn: bool) -> Finding:
     line = file.source.count("\n", 0, file.text.body_start) + 1 if file.text else 1
     remedy = "check that this is meant" if warn else "undo that, or make it with `skillbook update`"
     message = f"an edit drops {share:.0%} of the words that this has in {base.name}; {remedy}"
     return finding("dropped-text", file.path, line, message + base.caveat, warn=warn)
 
 
-def _read_base(root: str, ref: str, wanted: Callable[[str], bool]) -> _Base:
+def _read_base(root: str, ref: str, wanted: Callable[[str], bool]) -> _BaseCommit:
     git = Git(Path(root).resolve())
     commit = git.resolve(ref)
     if commit is None:
@@ -120,7 +120,7 @@ def _read_base(root: str, ref: str, wanted: Callable[[str], bool]) -> _Base:
     blobs = git.blobs(tree[path].sha for path in paths)
     caveat = "" if fork else f" (with no merge base here, {ref} may just be ahead; fetch more)"
     files = {path: blobs.get(tree[path].sha, b"") for path in paths}
-    return _Base(ref, files, tree.keys() - files.keys(), caveat)
+    return _BaseCommit(ref, files, tree.keys() - files.keys(), caveat)
 
 
 def _skill(path: str, data: bytes) -> Skill:
@@ -131,7 +131,7 @@ def _skill(path: str, data: bytes) -> Skill:
         return Skill(id="", name=name, description="", body="", path=path)
 
 
-class _Successors:
+class _CurrentFiles:
     """Where a skill is now. One that had no ID is known by its path, its name or its text."""
 
     def __init__(self, files: list[SkillFile]) -> None:

@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import Any
 
 from skillbook.errors import InvalidError
-from skillbook.exchange.incoming import Incoming
+from skillbook.exchange.import_entry import ImportEntry
 from skillbook.exchange.readers.ace_text import is_ace_text, read_ace_text
 from skillbook.model.fields import split_tags
 from skillbook.model.naming import SECTIONS
@@ -30,7 +30,7 @@ def is_json(text: str) -> bool:
     return bool(re.match(r"\s*(\{|\[\s*[{\]\"])", text))
 
 
-def read_store(text: str, file: str) -> Iterator[Incoming] | None:
+def read_store(text: str, file: str) -> Iterator[ImportEntry] | None:
     """None for JSON of another kind."""
     documents = _documents(text, file)
     store = documents[0] if len(documents) == 1 else documents
@@ -47,9 +47,11 @@ def read_store(text: str, file: str) -> Iterator[Incoming] | None:
     )
 
 
-def entry_from(item: object, source: str, key: str | None = None) -> Incoming:
+def entry_from(item: object, source: str, key: str | None = None) -> ImportEntry:
     if not isinstance(item, dict):
-        return Incoming(source=source, fault="it is not a JSON object; make it one, or remove it")
+        return ImportEntry(
+            source=source, fault="it is not a JSON object; make it one, or remove it"
+        )
     item = {str(name).strip().lower(): value for name, value in item.items()}
     extra = item["metadata"] if isinstance(item.get("metadata"), dict) else {}
     source_id = _first(item, "id") or key
@@ -59,11 +61,11 @@ def entry_from(item: object, source: str, key: str | None = None) -> Incoming:
         **({name: item[name] for name in _OWN_FIELDS if item.get(name)} if "body" in item else {}),
         "section": item.get("section") or _memory_section(item.get("memory_type")),
         "tags": _tags(item, extra) or None,
-        "reason": _grounds(item),
+        "reason": _justification(item),
     }
     fields |= {"valid_until": item["expires_at"]} if item.get("expires_at") else {}
     fields |= {"source_id": item["source_id"]} if item.get("source_id") else {}
-    entry = Incoming(
+    entry = ImportEntry(
         source=source,
         source_id=None if source_id is None else str(source_id),
         fields=fields,
@@ -159,7 +161,7 @@ def _tags(item: Mapping[str, Any], extra: Mapping[str, Any]) -> list[str]:
     return list(dict.fromkeys(tags))
 
 
-def _grounds(item: Mapping[str, Any]) -> str | None:
+def _justification(item: Mapping[str, Any]) -> str | None:
     """These go to the skill's records, where `why` shows them, and not into what agents read."""
     parts = (
         f"{key.title()}: {item[key]}" for key in ("justification", "evidence") if item.get(key)

@@ -9,7 +9,7 @@ from skillbook.errors import InvalidError, NotFoundError
 from skillbook.model.actor import Audience
 from skillbook.model.change import Change, Topic, in_force
 from skillbook.model.result import DeltaResult, Result
-from skillbook.progress import typed
+from skillbook.progress import inputs
 from skillbook.store.change_log import ChangeLog, log_of
 from skillbook.store.history import safe_name
 
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from skillbook.curation.writer import Planned, Writer
 
 
-class Tracked(Protocol):
+class CollectionItem(Protocol):
     @property
     def id(self) -> str: ...
     @property
@@ -26,12 +26,12 @@ class Tracked(Protocol):
     def to_dict(self) -> dict[str, Any]: ...
 
 
-T = TypeVar("T", bound=Tracked)
+T = TypeVar("T", bound=CollectionItem)
 Details = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf(Generic[T]):
+class EventCollection(Generic[T]):
     writer: "Writer"
     topic: Topic
     noun: str
@@ -44,7 +44,7 @@ class Shelf(Generic[T]):
         return [item for item in found if item and self._is_visible(item)]
 
     def get(self, ref: str) -> T:
-        key = typed.identifier(self.noun, ref)
+        key = inputs.identifier(self.noun, ref)
         item = self.replay(in_force(self._log().history(key)))
         if item and self._is_visible(item):
             return item
@@ -61,23 +61,23 @@ class Shelf(Generic[T]):
         op: str,
         ref: str,
         given: Callable[[], Details],
-        fit: Callable[[T | None, Details], str],
+        check: Callable[[T | None, Details], str],
     ) -> DeltaResult:
-        """`fit` checks the details against what is there, and names the operation to record."""
+        """`check` checks the details against what is there, and names the operation to record."""
         from skillbook.curation.state_operations import block_secrets, check_storable
         from skillbook.curation.writer import Planned
 
         def plan(desk: "Desk") -> Planned:
-            key, details = typed.identifier(self.noun, ref), given()
+            key, details = inputs.identifier(self.noun, ref), given()
             check_storable([key, details])
             if blocked := block_secrets(op, [key, details]):
                 return Planned([blocked])
-            return self._record(desk, key, details, fit)
+            return self._record(desk, key, details, check)
 
         return self.writer.write(op, plan, deletions_first=False)
 
     def _record(
-        self, desk: "Desk", key: str, details: Details, fit: Callable[[T | None, Details], str]
+        self, desk: "Desk", key: str, details: Details, check: Callable[[T | None, Details], str]
     ) -> "Planned":
         from skillbook.curation.writer import Planned
 
@@ -85,9 +85,9 @@ class Shelf(Generic[T]):
         history = in_force(log.history(key))
         old = self.replay(history)
         if old and not self._is_visible(old):
-            fit(None, details)
+            check(None, details)
             raise InvalidError(f"the ID {key!r} is taken outside this namespace; choose another")
-        op = fit(old, details)
+        op = check(old, details)
         if namespace := old.namespace if old else draft.actor.namespace:
             details["namespace"] = namespace
         trial = Change("", key, op, str(draft.actor), "", draft.id, details)
@@ -108,5 +108,5 @@ class Shelf(Generic[T]):
         return self.writer.actor().sees(Audience("agent-shared", item.namespace))
 
 
-def _content(item: Tracked) -> Details:
+def _content(item: CollectionItem) -> Details:
     return {name: value for name, value in item.to_dict().items() if not name.startswith("updated")}

@@ -23,7 +23,7 @@ _LATE_FRONTMATTER = re.compile(
 )
 
 
-def mended(source: str, folder_name: str) -> tuple[SkillText, list[str]]:
+def repaired(source: str, folder_name: str) -> tuple[SkillText, list[str]]:
     """The text, and what was done to it. A valid file comes back byte for byte."""
     notes: list[str] = []
     source = source if "\n" in source else source.replace("\r", "\n")
@@ -35,7 +35,7 @@ def mended(source: str, folder_name: str) -> tuple[SkillText, list[str]]:
     notes += ["a value with a colon is put in quotes"] * bool(check.fixes)
     if repeated := next((f for f in check.findings if "appears twice" in f.message), None):
         raise InvalidError(f"has frontmatter in which {repeated.message}")
-    text = SkillText.parse(check.mended.encode())
+    text = SkillText.parse(check.fixed.encode())
     front = _standard(text, folder_name, notes)
     if front != text.front or _faults(text):
         notes += [] if notes else ["its frontmatter is rewritten in plain YAML"]

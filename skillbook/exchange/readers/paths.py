@@ -8,10 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.exchange import shapes, trees
-from skillbook.exchange.incoming import Incoming
+from skillbook.exchange.import_entry import ImportEntry
+from skillbook.exchange.readers import file_tree, formats
+from skillbook.exchange.readers.file_tree import FileTree, SourceFile
 from skillbook.exchange.readers.skill_folder import read_skill
-from skillbook.exchange.trees import File, Tree
 from skillbook.git.changes import Blob
 from skillbook.model.naming import slug
 
@@ -22,13 +22,13 @@ _READS = (
 _log = logging.getLogger("skillbook")
 
 
-def read_path(path: Path) -> Iterator[Incoming]:
+def read_path(path: Path) -> Iterator[ImportEntry]:
     if not path.exists():
         raise NotFoundError(f"{path} does not exist; name a file, a folder or a ZIP")
     if path.is_dir():
-        yield from _read_tree(trees.folder_tree(path), path.resolve().name, str(path))
+        yield from _read_tree(file_tree.folder_tree(path), path.resolve().name, str(path))
     elif _is_zip(path):
-        with trees.zip_tree(path, str(path)) as tree:
+        with file_tree.zip_tree(path, str(path)) as tree:
             yield from _read_tree(tree, path.stem, str(path))
     elif path.name.lower() == "skill.md":
         yield _read_lone_skill(path)
@@ -42,32 +42,32 @@ def _is_zip(path: Path) -> bool:
     )
 
 
-def _read_named(path: Path) -> Iterable[Incoming]:
-    text = _text_of(trees.disk_file(path), str(path))
+def _read_named(path: Path) -> Iterable[ImportEntry]:
+    text = _text_of(file_tree.disk_file(path), str(path))
     if not text.strip():
         raise InvalidError(f"{path} is empty; check that it was saved")
-    entries = shapes.read_text(text, path.name, named=True)
+    entries = formats.read_text(text, path.name, named=True)
     if entries is None:
         raise InvalidError(f"{path} is not a playbook. Import reads {_READS}; `learn` reads runs")
     return entries
 
 
-def _read_lone_skill(path: Path) -> Incoming:
+def _read_lone_skill(path: Path) -> ImportEntry:
     """A SKILL.md among someone's downloads does not make them all its bundled files."""
     folder = path.absolute().parent
-    entry = _read_skill({path.name: trees.disk_file(path)}, path.name, folder.name)
+    entry = _read_skill({path.name: file_tree.disk_file(path)}, path.name, folder.name)
     if not entry.text or len(list(folder.iterdir())) == 1:
         return entry
     states_name = b"name:" in path.read_bytes()[:1000].replace(b"\0", b"")
     if states_name and entry.text.front["name"] == slug(folder.name):
-        return _read_skill(trees.folder_tree(folder), path.name, folder.name)
+        return _read_skill(file_tree.folder_tree(folder), path.name, folder.name)
     note = "the files beside it are left out; to bundle them, import its folder"
     return replace(entry, notes=(*entry.notes, note))
 
 
-def _read_tree(tree: Tree, name: str, shown: str) -> Iterator[Incoming]:
+def _read_tree(tree: FileTree, name: str, shown: str) -> Iterator[ImportEntry]:
     mains = {posixpath.dirname(p): p for p in tree if posixpath.basename(p).lower() == "skill.md"}
-    bundles: dict[str | None, Tree] = {}
+    bundles: dict[str | None, FileTree] = {}
     for path, file in tree.items():
         bundles.setdefault(_owner(path, mains), {})[path] = file
     for folder, main in mains.items():
@@ -97,44 +97,44 @@ def _owner(path: str, mains: dict[str, str]) -> str | None:
     return None
 
 
-def _read_loose(path: str, file: File) -> list[Incoming] | None:
+def _read_loose(path: str, file: SourceFile) -> list[ImportEntry] | None:
     """Only a file that is meant for this is an error if it cannot be read."""
     text = ""
     try:
         if file.on_disk and path.lower().endswith((".zip", ".skill")):
-            with trees.zip_tree(file.on_disk, path) as tree:
+            with file_tree.zip_tree(file.on_disk, path) as tree:
                 entries = list(_read_tree(tree, Path(path).stem, path))
             return [replace(entry, source=f"{path}/{entry.source}") for entry in entries]
-        if not shapes.may_hold_lessons(path):
+        if not formats.may_hold_lessons(path):
             return None
         text = _text_of(file, path)
-        found = shapes.read_text(text, path, named=False)
+        found = formats.read_text(text, path, named=False)
         return None if found is None else list(found)
     except InvalidError as error:
-        if not shapes.is_meant_as_playbook(path, text) and file.size:
+        if not formats.is_meant_as_playbook(path, text) and file.size:
             return None
-        return [Incoming(source=path, fault=str(error))]
+        return [ImportEntry(source=path, fault=str(error))]
 
 
-def _read_skill(bundle: Tree, main: str, folder_name: str) -> Incoming:
+def _read_skill(bundle: FileTree, main: str, folder_name: str) -> ImportEntry:
     try:
         source = _text_of(bundle[main], main)
         files, notes = _bundled(bundle, main)
     except InvalidError as error:
-        return Incoming(source=main, fault=str(error))
+        return ImportEntry(source=main, fault=str(error))
     return read_skill(source, main, folder_name, files, notes)
 
 
-def _bundled(bundle: Tree, main: str) -> tuple[dict[str, Blob], list[str]]:
-    if sum(file.size for file in bundle.values()) > trees.ZIP_BYTES:
-        limit = trees.ZIP_BYTES // trees.MEGABYTE
+def _bundled(bundle: FileTree, main: str) -> tuple[dict[str, Blob], list[str]]:
+    if sum(file.size for file in bundle.values()) > file_tree.ZIP_BYTES:
+        limit = file_tree.ZIP_BYTES // file_tree.MEGABYTE
         raise InvalidError(f"its files are over the limit of {limit} MB; move the large ones out")
     start = main.rfind("/") + 1
     inside = {path[start:]: file for path, file in bundle.items() if path != main}
     folders = {parent.as_posix().casefold() for name in inside for parent in Path(name).parents}
     files, notes, seen = {}, [], {"skill.md", *folders}
     for name, file in inside.items():
-        if not trees.is_portable(name) or name.casefold() in seen:
+        if not file_tree.is_portable(name) or name.casefold() in seen:
             raise InvalidError(f"its file {name!r} cannot exist in every clone; rename that file")
         seen.add(name.casefold())
         try:
@@ -146,8 +146,8 @@ def _bundled(bundle: Tree, main: str) -> tuple[dict[str, Blob], list[str]]:
     return files, notes
 
 
-def _text_of(file: File, name: str) -> str:
+def _text_of(file: SourceFile, name: str) -> str:
     try:
-        return shapes.decode(file.read().data, name)
+        return formats.decode(file.read().data, name)
     except InvalidError as error:
         raise InvalidError(f"{name} {error}") from None

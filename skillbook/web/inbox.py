@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from skillbook.errors import InvalidError, SkillbookError
 from skillbook.model.result import DeltaResult
-from skillbook.web.visit import Notice, Visit
+from skillbook.web.request import Notice, PageRequest
 
 _ENTRIES_A_PAGE = 20
 _DONE = {
@@ -21,16 +21,16 @@ _DONE = {
 }
 
 
-def inbox(visit: Visit) -> Response:
-    items = visit.book.review()
-    visit.site.note_waiting(len(items))
-    return visit.render("inbox.html", page=visit.page_of(items, _ENTRIES_A_PAGE))
+def show(request: PageRequest) -> Response:
+    items = request.book.review()
+    request.app.note_waiting(len(items))
+    return request.render("inbox.html", page=request.page_of(items, _ENTRIES_A_PAGE))
 
 
-def act(visit: Visit) -> Response:
-    book, ref, reason = visit.book, visit["id"], visit["reason"].strip() or None
+def act(request: PageRequest) -> Response:
+    book, ref, reason = request.book, request["id"], request["reason"].strip() or None
     calls: dict[str, Callable[[], DeltaResult]] = {
-        "approve": lambda: approve_as_seen(visit),
+        "approve": lambda: approve_as_seen(request),
         "dismiss": lambda: book.dismiss(ref, reason=reason),
         "reject": lambda: book.reject(ref, reason),
         "restore": lambda: book.restore(ref, reason),
@@ -38,21 +38,23 @@ def act(visit: Visit) -> Response:
         "unpin": lambda: book.update(ref, pinned=False),
         "undo": lambda: book.undo(ref),
     }
-    if visit["action"] not in calls:
-        raise InvalidError(f"{visit['action']!r} is not an action; use the page's buttons")
+    if request["action"] not in calls:
+        raise InvalidError(f"{request['action']!r} is not an action; use the page's buttons")
     try:
-        notice = notice_of(visit["action"], calls[visit["action"]]())
+        notice = notice_of(request["action"], calls[request["action"]]())
     except SkillbookError as error:
         notice = Notice(f"Nothing was changed: {error}", ok=False)
     if reason and not notice.ok:
         notice = Notice(f"{notice.text}. Your reason was: {reason}", ok=False)
-    return visit.go_back(notice)
+    return request.go_back(notice)
 
 
-def approve_as_seen(visit: Visit, **edits: str) -> DeltaResult:
+def approve_as_seen(request: PageRequest, **edits: str) -> DeltaResult:
     """A person approves what they saw, so the skill must still be at the version on their page."""
-    version = visit["version"] or None
-    return visit.book.approve(visit["id"], force=bool(visit["force"]), if_version=version, **edits)
+    version = request["version"] or None
+    return request.book.approve(
+        request["id"], force=bool(request["force"]), if_version=version, **edits
+    )
 
 
 def notice_of(action: str, delta: DeltaResult) -> Notice:

@@ -7,7 +7,7 @@ from skillbook.curation import authoring, guards
 from skillbook.curation.operations import without_secrets
 from skillbook.curation.proposal import Proposal
 from skillbook.errors import InvalidError
-from skillbook.exchange.incoming import Incoming
+from skillbook.exchange.import_entry import ImportEntry
 from skillbook.exchange.readers.skill_folder import has_our_counters
 from skillbook.model import limits
 from skillbook.model.actor import Audience
@@ -23,14 +23,14 @@ from skillbook.store.draft import Draft
 
 
 @dataclass(frozen=True, slots=True)
-class Candidate:
+class ImportProposal:
     op: Add
     """What the inbox keeps if the gate holds it."""
     proposal: Proposal
     notes: tuple[str, ...] = ()
 
 
-class Proposer:
+class ProposalBuilder:
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         live = (entry.skill for entry in draft.entries() if entry.skill.state == "live")
@@ -41,7 +41,7 @@ class Proposer:
     def reserve(self, name: str) -> None:
         self._taken.add(name.casefold())
 
-    def propose(self, entry: Incoming) -> Candidate:
+    def propose(self, entry: ImportEntry) -> ImportProposal:
         op, text = self._whole(entry, entry.text) if entry.text else self._plain(entry)
         skill = self._placed(text)
         notes: tuple[str, ...] = ()
@@ -60,9 +60,9 @@ class Proposer:
         if entry.source_id and entry.source_id in self._draft.catalog.entries:
             doubt = doubt or f"it is another version of this book's {entry.source_id}"
         proposal = Proposal(text, skill, author, files=dict(entry.files), doubt=doubt)
-        return Candidate(op, proposal, notes)
+        return ImportProposal(op, proposal, notes)
 
-    def _plain(self, entry: Incoming) -> tuple[Add, SkillText]:
+    def _plain(self, entry: ImportEntry) -> tuple[Add, SkillText]:
         op = parse_operation({"source_id": entry.source_id, **entry.fields, "op": "add"})
         if isinstance(op, Malformed):
             raise InvalidError(op.reason.replace("give its text as content", "fill it in"))
@@ -71,7 +71,7 @@ class Proposer:
         skill_id = new_skill_id(op.section or ("pitfalls" if op.error_pattern else SECTIONS[0]))
         return op, authoring.new_text(op, skill_id, self._draft.actor, self._draft.layout.config)
 
-    def _whole(self, entry: Incoming, text: SkillText) -> tuple[Add, SkillText]:
+    def _whole(self, entry: ImportEntry, text: SkillText) -> tuple[Add, SkillText]:
         stated = skill_fields(text, "")
         # Its counters become records, as those of a plain lesson do.
         ours = {"status": "candidate", "helpful": "0", "harmful": "0"}

@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from skillbook.book import Book
 from skillbook.errors import SkillbookError
-from skillbook.web.searching import Search
+from skillbook.web.searching import BackgroundSearch
 from skillbook.web.templating import TEMPLATES, url
 
 _Item = TypeVar("_Item")
@@ -39,9 +39,9 @@ class Page(Generic[_Item]):
 
 
 @dataclass(slots=True)
-class Site:
+class AppState:
     book: Book
-    search: Search
+    search: BackgroundSearch
     notices: dict[str, Notice] = field(default_factory=dict)
     _waiting: tuple[int, float] | None = None
 
@@ -64,15 +64,15 @@ class Site:
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
-    site: Site
+class PageRequest:
+    app: AppState
     path: str
     fields: Mapping[str, str]
     """The query of a GET, or the form of a POST."""
 
     @property
     def book(self) -> Book:
-        return self.site.book
+        return self.app.book
 
     def __getitem__(self, name: str) -> str:
         return self.fields.get(name, "")
@@ -92,8 +92,8 @@ class Visit:
             "path": self.path,
             "query": query,
             "here": url(self.path, query),
-            "waiting": self.site.waiting(),
-            "notice": self.site.notices.pop(self["notice"], None),
+            "waiting": self.app.waiting(),
+            "notice": self.app.notices.pop(self["notice"], None),
         }
         return HTMLResponse(TEMPLATES.get_template(template).render(shared | context), http_status)
 
@@ -103,8 +103,8 @@ class Visit:
         return self["back"] if _OWN_PAGE.fullmatch(self["back"]) else "/"
 
     def go_back(self, notice: Notice) -> Response:
-        self.site.changed()
-        self.site.notices[key := secrets.token_hex(4)] = notice
+        self.app.changed()
+        self.app.notices[key := secrets.token_hex(4)] = notice
         page, mark, anchor = self.back.partition("#")
         return RedirectResponse(
             f"{page}{'&' if '?' in page else '?'}notice={key}{mark}{anchor}", 303

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from mcp.shared.exceptions import MCPError
 
-from skillbook.server import catalogue
+from skillbook.server import skills_extension
 
 JITTER = "Add random jitter to cache TTLs, or all keys expire together."
 
@@ -65,7 +65,7 @@ def test_skills_that_share_a_name_are_both_served(book, served):
 def test_real_skills_are_paged_and_all_that_are_listed_can_be_read(
     book, served, shared_data, monkeypatch
 ):
-    monkeypatch.setattr(catalogue, "_PAGE", 50)
+    monkeypatch.setattr(skills_extension, "_PAGE", 50)
     for number, path in enumerate(sorted((shared_data / "skills").rglob("SKILL.md"))):
         shutil.copytree(path.parent, book.path / "skills" / str(number) / path.parent.name)
     skills = list(listed(served).values())
