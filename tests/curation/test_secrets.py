@@ -4,7 +4,10 @@ import string
 
 import pytest
 
+from skillbook.learning.redaction import redact_run
+from skillbook.model.run import Run, Step
 from skillbook.text.secrets import Secret, find_secrets, redact
+from tests.curation import credential_forms as forms
 
 
 def noise(length, alphabet=string.ascii_letters + string.digits):
@@ -105,3 +108,71 @@ def test_public_skills_and_playbooks_hold_no_secret(shared_data):
     texts = {file: file.read_text(encoding="utf-8") for file in files if file.is_file()}
     assert len(texts) > 183
     assert [file for file, text in texts.items() if find_secrets(text)] == []
+
+
+WORD, MADE_UP = "sword" + "fish", ["hunter" + "42", "Falcon-" + "mango-2024x", "Tr0ub" + "!dor#9z"]
+
+
+@pytest.mark.parametrize(
+    ("places", "values"),
+    [
+        (forms.PASSWORDS, [WORD, *MADE_UP, noise(20)]),
+        (forms.MADE_UP, [*MADE_UP, noise(20)]),
+        (forms.TOKENS, [noise(24), noise(40, "0123456789abcdef")]),
+    ],
+    ids=["passwords", "sentences", "tokens"],
+)
+def test_a_credential_in_an_everyday_form_is_redacted_and_nothing_else(places, values):
+    texts = {
+        form.replace("§", value): form.replace("§", "[REDACTED]")
+        for form in places
+        for value in values
+    }
+    for text, clean in texts.items():
+        # One of Kingfisher's rules takes curl's user along with the password.
+        assert redact(text) in (clean, clean.replace("admin:", ""))
+    assert [text for text in texts if not find_secrets(text, likely=True)] == []
+    assert [clean for clean in texts.values() if redact(clean) != clean] == []
+
+
+def test_placeholders_and_look_alikes_are_left_alone():
+    filled = [
+        form.replace("§", placeholder)
+        for form in (*forms.PASSWORDS, *forms.MADE_UP, *forms.TOKENS)
+        for placeholder in ("$TOKEN", "${DB_PASS}", "<password>", "YOUR_KEY", "***")
+    ]
+    assert [redact(text) for text in (*forms.HARMLESS, *filled) if redact(text) != text] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ({"user": "ann", "password": WORD}, {"user": "ann", "password": "[REDACTED]"}),
+        ({"env": {"DB_PASS": 48151623}}, {"env": {"DB_PASS": "[REDACTED]"}}),
+        ({"headers": {"Cookie": "sid=" + noise(12)}}, {"headers": {"Cookie": "sid=[REDACTED]"}}),
+        ({"Authorization": "Bearer " + noise(20)}, {"Authorization": "Bearer [REDACTED]"}),
+        (
+            {"argv": ["sshpass", "-p", WORD, "ssh"]},
+            {"argv": ["sshpass", "-p", "[REDACTED]", "ssh"]},
+        ),
+        ({"selector": "#password", "text": WORD}, {"selector": "#password", "text": "[REDACTED]"}),
+        ({"key": "Enter", "max_tokens": 100, "token": "$T"}, None),
+    ],
+)
+def test_a_tool_argument_is_read_beside_its_name(arguments, expected):
+    run = Run("a", "Log in", steps=(Step("tool", tool="call", arguments=arguments),))
+    assert redact_run(run).steps[0].arguments == (expected or arguments)
+
+
+@pytest.mark.parametrize("value", [WORD, *MADE_UP])
+def test_a_secret_found_once_is_redacted_throughout_its_run(value):
+    def run(secret):
+        call = Step("tool", arguments={"command": f"mysql -p{secret}"}, result=f"bad: '{secret}'")
+        return Run("a", f"Try {secret}.", steps=(call, Step("user", f"./open -x{secret}")))
+
+    assert redact_run(run(value)) == run("[REDACTED]")
+
+
+@pytest.mark.parametrize("form", ["token: §", '{"api_key": "§"}', "Authorization: Bearer §"])
+def test_a_very_long_value_is_redacted_whole(form):
+    assert redact(form.replace("§", noise(9000))) == form.replace("§", "[REDACTED]")
