@@ -101,7 +101,9 @@ class Book:
         from skillbook.store.snapshot import Snapshot, commit_at
 
         commit, day = commit_at(self._store.git, when)
-        past = SearchResources(Snapshot(self._store.git, commit), vectors_of=self._reader.resources)
+        past = SearchResources(
+            Snapshot(self._store.git, commit), shares_vectors_with=self._reader.resources
+        )
         return type(self)(Reader(past, self._reader.actor, day, self._store))
 
     # Reading

@@ -25,7 +25,7 @@ _BATCH_SOURCES = ("imported", "refined", "adopted")
 
 def bury_deleted(desk: Desk, store: Store) -> list[Result]:
     search, draft, git = DeletionFinder(store), desk.draft, store.git
-    vanished, survivors = search.found(), _Survivors(draft, git)
+    vanished, survivors = search.find(), _Survivors(draft, git)
     blobs = git.blobs(f"{gone.last_seen}:./{gone.path}" for gone in vanished)
     missing = []
     for gone in vanished:
@@ -40,7 +40,7 @@ def bury_deleted(desk: Desk, store: Store) -> list[Result]:
         and (result := _bury(draft, git, gone, last, remains, survivors))
     ]
     if not results:
-        search.mark_clear()
+        search.mark_checked()
     return results
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from skillbook.files import replace_file
+
 PLAIN, EXECUTABLE, LINK = "100644", "100755", "120000"
 TEMPORARY_SUFFIX = ".skillbook-tmp"
 
@@ -45,7 +47,7 @@ def read_blob(path: Path) -> Blob | None:
 
 
 def write_blob(root: Path, path: str, blob: Blob | None) -> None:
-    """Write beside the file and rename, so that a reader never sees half of it."""
+    """Write beside the file and rename, under a name that recovery can find and remove."""
     target = root / path
     temporary = target.with_name(target.name + TEMPORARY_SUFFIX)
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
@@ -65,7 +67,7 @@ def write_blob(root: Path, path: str, blob: Blob | None) -> None:
             temporary, "wb", opener=lambda name, how: os.open(name, how, permissions)
         ) as file:
             file.write(blob.data)
-    os.replace(temporary, target)
+    replace_file(temporary, target)
 
 
 def _remove_empty_folders(root: Path, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""What a write is about to do, kept in the git directory until the write is whole."""
+"""Record what a write is about to do, so that the next command can finish or undo it."""
 
 import base64
 import hashlib
@@ -8,6 +8,7 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from skillbook.files import write_atomically
 from skillbook.git.changes import Blob, FileChanges, read_blob, write_blob
 
 
@@ -81,23 +82,21 @@ class Journal:
         }
         return PendingWrite((self.folder / book).resolve(), ref, parent, before, after)
 
-    def decide(self, commit: str) -> None:
+    def write_commit(self, commit: str) -> None:
         """From here on, recovery finishes the write instead of undoing it."""
         self._save("commit", commit)
 
-    def decision(self) -> str | None:
+    def read_commit(self) -> str | None:
         return self._load("commit") or None
 
-    def abandon_decision(self) -> None:
+    def forget_commit(self) -> None:
         (self.folder / "commit").unlink(missing_ok=True)
 
-    def decided_at(self) -> float:
+    def commit_time(self) -> float:
         return (self.folder / "commit").stat().st_mtime
 
     def _save(self, name: str, text: str) -> None:
-        draft = self.folder / f"{name}.part"
-        draft.write_text(text, encoding="ascii")
-        os.replace(draft, self.folder / name)
+        write_atomically(self.folder / name, text.encode("ascii"))
 
     def _load(self, name: str) -> str:
         try:

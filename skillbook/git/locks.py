@@ -1,4 +1,4 @@
-"""Git's own lock files. We remove one only when we can tell that we made it."""
+"""Take git's index lock, and clear the lock files that a killed write of ours left."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ _REF_WAIT_SECONDS = 1
 
 
 def lock_index(repository: Repository, scratch: Path) -> None:
-    """Git locks its index with an anonymous file. Ours is signed, so a kill leaves no riddle."""
+    """Git locks its index with an anonymous file. Ours is signed, so we know it later."""
     lock, signed = repository.git_dir / "index.lock", scratch / "signed-lock"
     signed.write_bytes(_SIGNATURE)
     deadline = time.monotonic() + _INDEX_WAIT_SECONDS

@@ -1,4 +1,4 @@
-"""The one place that runs git."""
+"""Run git commands in a folder, and parse their output. No other module starts git."""
 
 import os
 import subprocess
@@ -21,7 +21,7 @@ _UNFINISHED = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-_MOST_PATHSPECS = 100
+_MAX_PATHSPECS = 100
 
 
 class TreeEntry(NamedTuple):
@@ -123,13 +123,13 @@ class Git:
 
     @property
     def identity(self) -> dict[str, str]:
-        """The author and committer: git's own where it has them, else a stand-in."""
+        """The author and committer: git's own where it has them, else a default."""
         identity = {}
         for role in ("author", "committer"):
-            for part, stand_in in (("name", "skillbook"), ("email", "skillbook@localhost")):
+            for part, default in (("name", "skillbook"), ("email", "skillbook@localhost")):
                 variable = f"GIT_{role}_{part}".upper()
                 configured = self.config.get(f"{role}.{part}") or self.config.get(f"user.{part}")
-                identity[variable] = os.environ.get(variable) or configured or stand_in
+                identity[variable] = os.environ.get(variable) or configured or default
         return identity
 
     @property
@@ -208,7 +208,7 @@ def nul_list(items: Iterable[str]) -> bytes:
 
 def _pathspecs(paths: Sequence[str]) -> Sequence[str]:
     # Command lines are short on Windows, and git matches each file against each pathspec.
-    return paths if 0 < len(paths) <= _MOST_PATHSPECS else (".",)
+    return paths if 0 < len(paths) <= _MAX_PATHSPECS else (".",)
 
 
 def _decode(data: bytes) -> str:

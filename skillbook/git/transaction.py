@@ -6,13 +6,12 @@ last the real index. The user's staged files are in no step of it.
 
 import contextlib
 import logging
-import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from skillbook.errors import GitError
-from skillbook.files import file_stamp
+from skillbook.files import file_stamp, replace_file
 from skillbook.git import locks
 from skillbook.git.changes import LINK, FileChanges, write_blob
 from skillbook.git.journal import Journal, PendingWrite
@@ -55,11 +54,11 @@ class Transaction:
                 self._run(committed, "read-tree", status.head or "--empty")
                 self._stage(committed, changes, carried)
             commit = self._commit_object(committed, message, [status.head, *merging])
-            self._journal.decide(commit)
+            self._journal.write_commit(commit)
             if failure := self._move_ref(plan, commit, message.partition("\n")[0]):
-                self._journal.abandon_decision()
+                self._journal.forget_commit()
                 raise GitError(f"git could not move {plan.ref} ({failure}); try again")
-            os.replace(after, self._index)
+            replace_file(after, self._index)
             if committed == after and not self._run_hooks:
                 self._git.unstaged_at = commit, file_stamp(str(self._index))
         self._afterwards(commit)
@@ -70,14 +69,14 @@ class Transaction:
         with self._journalled(changes, status):
             after = self._index_copy()
             self._stage(after, changes, {})
-            os.replace(after, self._index)
+            replace_file(after, self._index)
 
     def recover(self) -> None:
         """Finish or undo whatever write the journal tells of."""
         locks.unlock_index(self._git.repository)
         if plan := self._journal.read_plan():
             self._git = Git(plan.root, self._git.repository)
-            commit = self._journal.decision()
+            commit = self._journal.read_commit()
             if commit and self._finish_ref(plan, commit):
                 self._refresh_index(plan)
             else:
@@ -160,7 +159,7 @@ class Transaction:
         if done.returncode:
             raise GitError(
                 f"the repository's {name} hook refused the commit: {error_text(done)}\n"
-                "Satisfy the hook, or set run_hooks = false in skillbook.toml."
+                "Fix what the hook reports, or set run_hooks = false in skillbook.toml."
             )
 
     def _move_ref(self, plan: PendingWrite, commit: str, subject: str) -> str | None:
@@ -169,7 +168,7 @@ class Transaction:
         return error_text(done) if done.returncode else None
 
     def _finish_ref(self, plan: PendingWrite, commit: str) -> bool:
-        started = self._journal.decided_at()
+        started = self._journal.commit_time()
         locks.clear_ref_locks(self._git.repository, plan.ref, commit, started)
         if self._git.resolve(plan.ref) == plan.parent:
             self._move_ref(plan, commit, "finish an interrupted write")
@@ -180,7 +179,7 @@ class Transaction:
         tree = self._git.tree("HEAD", list(plan.after))
         after = self._index_copy()
         self._set_entries(after, {path: tree.get(path) for path in plan.after})
-        os.replace(after, self._index)
+        replace_file(after, self._index)
 
     def _undo(self, plan: PendingWrite) -> None:
         paths = list(plan.before)

@@ -50,7 +50,7 @@ def refresh_links(store: Store, touched: Collection[str] | None = None) -> None:
         with _registry(store) as folders:
             catalog = Catalog(store.layout, store.parse_cache)
             for folder in folders:
-                chosen = _amended(store, catalog, folder, few) if few else None
+                chosen = _updated_choice(store, catalog, folder, few) if few else None
                 if chosen is None:
                     _link(store, folders, folder, choose(store, catalog, folder))
                 elif _needs_linking(store, folder, chosen, few or ()):
@@ -120,10 +120,10 @@ def is_inside_book(store: Store, place: Path) -> bool:
     return any(place.resolve().is_relative_to((store.root / root).resolve()) for root in roots)
 
 
-def _amended(
+def _updated_choice(
     store: Store, catalog: Catalog, folder: LinkedFolder, touched: Collection[str]
 ) -> list[LinkCandidate] | None:
-    """None if a linked skill has fallen, since only the whole book knows the next in line."""
+    """None if a linked skill now ranks lower, since only the whole book knows the next in line."""
     chosen = {choice.id: choice for choice in folder.chosen}
     for skill_id in touched:
         found, old = catalog.find(skill_id), chosen.get(skill_id)

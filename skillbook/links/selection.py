@@ -1,4 +1,4 @@
-"""Which skills earn a place in an agent's own listing."""
+"""Choose which skills to link, since an agent lists only so many."""
 
 from collections.abc import Iterable
 from itertools import accumulate
@@ -24,7 +24,7 @@ class LinkCandidate(NamedTuple):
     """Sorts best first: pinned, then what has helped most, then what is verified."""
 
     unpinned: bool
-    demerit: float
+    ineffectiveness: float
     unverified: bool
     id: str
     name: str

@@ -1,1 +1,1 @@
-"""Finding the right skills: the embedder, search, and context within a budget."""
+"""Read a book: who may see what, search, the playbook, provenance and statistics."""

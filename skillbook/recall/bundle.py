@@ -1,4 +1,4 @@
-"""The files that a skill's folder holds. No path and no link leads out of it."""
+"""Read the files in a skill's folder, without following a path or a link out of it."""
 
 import os
 import posixpath

@@ -1,4 +1,4 @@
-"""The playbook as text for a prompt, within a budget. Lessons are whole or absent."""
+"""Build the playbook for a prompt within a token budget. No lesson is cut short."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Which skills a reader may see, and which one a name or an ID means."""
+"""Decide which skills a reader may see, and which one a name or an ID means."""
 
 from datetime import date
 
@@ -41,7 +41,7 @@ def why_not_current(catalog: Catalog, entry: CatalogEntry, day: date) -> str | N
     if not holds_on(day, skill.valid_from, skill.valid_until):
         return f"does not hold on {day}"
     if not entry.standing.has_origin and _awaits_gate(catalog, skill):
-        return "has not been through `skillbook commit`"
+        return "has not been checked by `skillbook commit` yet"
     return None
 
 

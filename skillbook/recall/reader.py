@@ -65,8 +65,8 @@ class Reader:
             allowed = self._still_allowed([entry.skill for entry in found])
             found = [entry for entry in found if entry.skill in allowed]
         entry = pick_skill(ref, found, self.actor)
-        if not any_state and (obstacle := why_not_current(catalog, entry, day)):
-            raise NotFoundError(f"{ref} {obstacle}; `skillbook why` and `get --all` still show it")
+        if not any_state and (why_not := why_not_current(catalog, entry, day)):
+            raise NotFoundError(f"{ref} {why_not}; `skillbook why` and `get --all` still show it")
         return catalog, replace(entry.skill, files=bundled_files(catalog.layout, entry.skill))
 
     def _still_allowed(self, skills: Sequence[Skill]) -> Sequence[Skill]:

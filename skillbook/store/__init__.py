@@ -1,1 +1,1 @@
-"""The book on disk and in git."""
+"""The book's format on disk: read its files, and plan changes to them."""

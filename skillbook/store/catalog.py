@@ -1,4 +1,4 @@
-"""One look at the skills in a book: what the files say, corrected by the records."""
+"""Read the skills in a book: what their files say, corrected by their records."""
 
 import logging
 import os
@@ -29,6 +29,8 @@ _log = logging.getLogger("skillbook")
 
 @dataclass(frozen=True, slots=True)
 class CatalogEntry:
+    """One skill, both as its file states it and as its records correct it."""
+
     written: Skill
     """As its file states it. The state is that of the place where it was found."""
     standing: Standing
@@ -68,7 +70,7 @@ class Catalog:
         self.stamps: dict[str, FileStamp] = {}
         """Of the main files that a scan has read."""
         self.derived: dict[object, Any] = {}
-        """Readers keep here what holds for as long as this look does."""
+        """Readers keep here what holds for as long as this catalog does."""
 
     @cached_property
     def copies(self) -> dict[str, list[Skill]]:
@@ -80,7 +82,7 @@ class Catalog:
             if "error" in fields:
                 self.unreadable[path] = fields["error"]
                 _log.warning(
-                    "%s is left out: it %s", path, fields["error"], extra={"left_out": path}
+                    "%s is left out, because it %s", path, fields["error"], extra={"left_out": path}
                 )
             else:
                 skill = self._skill(fields, path, states[path])

@@ -1,4 +1,4 @@
-"""Let a long-running reader keep its catalog of a large book for as long as nothing changes."""
+"""Let a long-running process keep its catalog of a large book for as long as nothing changes."""
 
 import posixpath
 import time
@@ -8,43 +8,43 @@ from skillbook.files import FileStamp, file_stamp
 from skillbook.store.catalog import Catalog
 from skillbook.store.layout import join
 
-# A smaller book is simply read again each time.
+# A smaller book is read again on each call, which also notices hand edits of its evidence files.
 _LARGE_BOOK = 300
-# Looking at every file of a still larger one takes longer than a search.
+# Checking each skill's file in a larger book takes longer than a search, so it is done less often.
 _HUGE_BOOK = 2000
-_SECONDS_BETWEEN_LOOKS = 1.0
+_SECONDS_BETWEEN_CHECKS = 1.0
 
 
 class CatalogCache:
-    """Whatever git or skillbook changes shows at once, in `signs`. Hand edits are looked for."""
+    """Any change by git or skillbook touches a `watched` path. A hand edit shows in its file."""
 
-    def __init__(self, catalog: Catalog, signs: list[str]) -> None:
+    def __init__(self, catalog: Catalog, watched: list[str]) -> None:
         self.catalog = catalog
         layout = catalog.layout
-        shelves = map(layout.folder, ("tombstones", "archive", "unmerged", "inbox"))
-        folders = (f"{layout.root}/{folder}" for folder in (*layout.live_roots, *shelves))
-        self._signs = _stamps([*signs, *folders])
-        self._looked_at = time.monotonic()
+        others = map(layout.folder, ("tombstones", "archive", "unmerged", "inbox"))
+        folders = (f"{layout.root}/{folder}" for folder in (*layout.live_roots, *others))
+        self._watched = _stamps([*watched, *folders])
+        self._checked_at = time.monotonic()
 
     def is_current(self) -> bool:
         size = len(self.catalog.stamps) if self.catalog.is_scanned else 0
-        if size < _LARGE_BOOK or _stamps(list(self._signs)) != self._signs:
+        if size < _LARGE_BOOK or _stamps(list(self._watched)) != self._watched:
             return False
-        if size > _HUGE_BOOK and time.monotonic() - self._looked_at < _SECONDS_BETWEEN_LOOKS:
+        if size > _HUGE_BOOK and time.monotonic() - self._checked_at < _SECONDS_BETWEEN_CHECKS:
             return True
         started = time.monotonic()
         try:
             stamps = self.catalog.stamps
-            if self._has_nests or list(map(file_stamp, stamps)) != list(stamps.values()):
+            if self._has_other_folders or list(map(file_stamp, stamps)) != list(stamps.values()):
                 return False
         except OSError:
             return False
-        self._looked_at = started
+        self._checked_at = started
         return True
 
     @cached_property
-    def _has_nests(self) -> bool:
-        """A skill could appear inside such a folder and change no stamp."""
+    def _has_other_folders(self) -> bool:
+        """A skill could appear inside a folder that is no skill, and change no stamp."""
         layout, prefix = self.catalog.layout, f"{self.catalog.layout.root}/"
         skills = {posixpath.dirname(path).removeprefix(prefix) for path in self.catalog.stamps}
         others = (join(root, n) for root in layout.config.skills for n in layout.names_in(root))

@@ -14,16 +14,16 @@ from skillbook.model.ids import new_id
 from skillbook.store.draft import Draft
 from skillbook.store.layout import Layout
 
-_LOOKS = 5
+_MAX_LISTINGS = 5
 
-FEWEST_FILES = 16
+MIN_FILES_TO_PACK = 16
 
-_PREFIX = "pack-"
+_PACK_PREFIX = "pack-"
 _GIT_CHUNK = 64
 
 
 class ChangeLog:
-    """One look at a topic's changes, with any that a write under way has added."""
+    """Reads a topic's changes, and keeps those that a write has added."""
 
     def __init__(self, layout: Layout, topic: Topic) -> None:
         self._layout = layout
@@ -59,7 +59,7 @@ class ChangeLog:
             try:
                 found[path] = parse_changes(data)
             except ValueError as error:
-                _warn(path, f"{error}; mend it from git history, or delete it")
+                _warn(path, f"{error}; restore it from git history, or delete it")
         return found
 
     def add(
@@ -79,7 +79,7 @@ class ChangeLog:
     def _contents(self, folder: str) -> dict[str, bytes]:
         """Reads take no lock, so files may be packed under us. Then the pack is there to read."""
         contents: dict[str, bytes | None] = {}
-        for _ in range(_LOOKS):
+        for _ in range(_MAX_LISTINGS):
             names = (name for name in self._layout.names_in(folder) if name.endswith(".json"))
             unread = [path for name in names if (path := f"{folder}/{name}") not in contents]
             if not unread:
@@ -108,9 +108,14 @@ def _warn(path: str, cause: str) -> None:
 
 
 def pack_folder(log: ChangeLog, folder: str, changes: FileChanges) -> list[Change]:
-    """Returns the changes whose own files go."""
+    """Join a key's many small files into one. Returns the changes whose own files go.
+
+    A pack keeps every change whole, because a late branch may bring a `set` that belongs between
+    two of them, and `undo` may name any. It is named after its content and never touched again, so
+    two clones that both pack make the same file or two files, and readers drop repeats by ID.
+    """
     files = log.files(folder)
-    packs = {path for path in files if path.startswith(f"{folder}/{_PREFIX}")}
+    packs = {path for path in files if path.startswith(f"{folder}/{_PACK_PREFIX}")}
     packed = {change.id for path in packs for change in files[path]}
     loose = {
         path: found[0]
@@ -118,9 +123,9 @@ def pack_folder(log: ChangeLog, folder: str, changes: FileChanges) -> list[Chang
         if path not in packs and len(found) == 1 and _resembles_no_other_file(found[0])
     }
     fresh = in_order(change for change in loose.values() if change.id not in packed)
-    if len(fresh) >= FEWEST_FILES:
+    if len(fresh) >= MIN_FILES_TO_PACK:
         data = b"[\n" + b",\n".join(change.to_line() for change in fresh) + b"\n]\n"
-        changes.write(f"{folder}/{_PREFIX}{hashlib.sha256(data).hexdigest()[:16]}.json", data)
+        changes.write(f"{folder}/{_PACK_PREFIX}{hashlib.sha256(data).hexdigest()[:16]}.json", data)
         packed |= {change.id for change in fresh}
     gone = {path: change for path, change in loose.items() if change.id in packed}
     for path in gone:

@@ -67,7 +67,7 @@ def load_config(path: Path) -> Config:
                 f"{path} has a merge conflict; keep the settings that you want, `git add` it, "
                 "and run `skillbook merge`"
             ) from None
-        raise InvalidError(f"{path} is not valid TOML ({error}); mend that line") from None
+        raise InvalidError(f"{path} is not valid TOML ({error}); correct that line") from None
     except ValueError as error:
         raise InvalidError(f"{path}: {error}") from None
 

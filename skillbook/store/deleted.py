@@ -24,31 +24,34 @@ _SLOW_SAVE_SECONDS = 10
 
 @dataclass(frozen=True, slots=True)
 class DeletedFile:
+    """A skill's main file that is gone from the working tree or from later commits."""
+
     path: str
     last_seen: str
     """A commit that still has it."""
     author: str | None
     """Who committed its deletion; None while that is uncommitted."""
-    companions: tuple[str, ...]
+    deleted_with: tuple[str, ...]
     """Every path of the book that went with it."""
     by_revert: bool = False
 
 
 class DeletionFinder:
-    """History is read once: a note in the git directory tells how far each branch is clear."""
+    """History is read once: a note in the git directory tells how far each branch is checked."""
 
     def __init__(self, store: Store) -> None:
         self._git, self._layout = store.git, store.layout
         self._note = store.local_folder / "deletions-checked.json"
-        shelves = map(self._layout.folder, ("tombstones", "archive", "unmerged"))
-        self._roots = (*self._layout.live_roots, *shelves)
+        others = map(self._layout.folder, ("tombstones", "archive", "unmerged"))
+        self._roots = (*self._layout.live_roots, *others)
         self._status = self._git.status(self._roots)
 
-    def found(self) -> list[DeletedFile]:
+    def find(self) -> list[DeletedFile]:
         """The latest first. Some are only renamed or edited, which their IDs will show."""
         return [*self._uncommitted(), *self._committed()] if self._status.head else []
 
-    def mark_clear(self) -> None:
+    def mark_checked(self) -> None:
+        """Note that every deletion up to HEAD has been dealt with."""
         notes = self._notes() | {self._status.branch or "": self._status.head}
         with suppress(OSError):
             self._note.parent.mkdir(parents=True, exist_ok=True)
@@ -98,6 +101,8 @@ class DeletionFinder:
 
 
 class DeletedContent:
+    """Their files and records. A reverted import deletes hundreds, so they are read in bulk."""
+
     def __init__(self, git: Git, layout: Layout, skills: Sequence[tuple[DeletedFile, str]]) -> None:
         self._layout = layout
         self._trees: dict[tuple[str, str], dict[str, TreeEntry]] = {}
@@ -106,7 +111,7 @@ class DeletedContent:
             together = [(gone, skill_id) for gone, skill_id in skills if gone.last_seen == commit]
             self._read_folders(git, commit, {posixpath.dirname(g.path) for g, _ in together})
             paths = [layout.evidence(skill_id) for _, skill_id in together]
-            paths += (path for path in together[0][0].companions if path.endswith(".jsonl"))
+            paths += (path for path in together[0][0].deleted_with if path.endswith(".jsonl"))
             for data in git.blobs(f"{commit}:./{path}" for path in paths).values():
                 for record in parse_records(data)[0]:
                     self._records.setdefault((commit, record.skill), []).append(record)
@@ -133,10 +138,10 @@ class DeletedContent:
 
 def skills_outside_book(catalog: Catalog, git: Git) -> dict[str, list[str]]:
     """The SKILL.md files that git sees outside the book's skills folders."""
-    strays: dict[str, list[str]] = {}
+    found_by_id: dict[str, list[str]] = {}
     for path in git.fields("ls-files", "-z", "--cached", "--others", "--exclude-standard"):
         if path.lower().endswith("/skill.md") and not catalog.layout.state_of(path):
             is_link = (catalog.layout.root / path).is_symlink()
             if not is_link and (found := parse_version(catalog, catalog.layout.read(path), path)):
-                strays.setdefault(found.skill.id, []).append(path)
-    return strays
+                found_by_id.setdefault(found.skill.id, []).append(path)
+    return found_by_id

@@ -1,4 +1,4 @@
-"""A write under way: the book as it stands, plus what the operations so far have done."""
+"""Collect the records, texts and inbox entries of one write before any file is changed."""
 
 from dataclasses import dataclass, field
 from typing import Any

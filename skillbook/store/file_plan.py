@@ -1,4 +1,4 @@
-"""Turn a draft into file changes: file its records, then make counters and folders agree."""
+"""Turn a draft into file changes: append its records, and make counters and folders agree."""
 
 import os
 import posixpath
@@ -27,10 +27,10 @@ def plan_file_changes(draft: Draft, git: Git, *, as_trunk: bool | None = None) -
     evidence = [draft.layout.evidence(skill_id) for skill_id in draft.touched]
     status = git.status([*folders, *evidence] or draft.layout.own_paths)
     on_trunk = draft.layout.config.is_trunk(status.branch) if as_trunk is None else as_trunk
-    settler = _FilePlanner(draft, status, on_trunk)
+    planner = _FilePlanner(draft, status, on_trunk)
     for skill_id in skills:
-        settler.place(skill_id)
-    settler.file_records()
+        planner.plan_skill(skill_id)
+    planner.plan_records()
     return status
 
 
@@ -39,7 +39,7 @@ def counter_lines(skill: Skill) -> dict[str, str]:
 
 
 def _touch_combined_skills(draft: Draft) -> None:
-    """Skills that were combined share their evidence, so they settle together."""
+    """Skills that were combined share their evidence, so their files change together."""
     queue = list(draft.touched)
     for skill_id in queue:
         for record in draft.ledger.records(skill_id):
@@ -74,7 +74,7 @@ class _FilePlanner:
             if how == "UU" and self._layout.owns(path):
                 raise GitError(f"{path} has a merge conflict; run `skillbook merge` first")
 
-    def place(self, skill_id: str) -> None:
+    def plan_skill(self, skill_id: str) -> None:
         entry, rewrite = (
             self._draft.entry(skill_id, recount=True),
             self._draft.rewrites.get(skill_id),
@@ -103,14 +103,14 @@ class _FilePlanner:
             path = f"{posixpath.dirname(target)}/{name}"
             self._changes.files[path] = blob
             self._changes.carried.pop(path, None)
-        for stray in paths:
-            misplaced = self._layout.state_of(stray) != entry.skill.state
-            if stray not in (source, target) and misplaced and not self._is_edited(stray):
-                for path in self._layout.own_files(posixpath.dirname(stray)):
+        for copy in paths:
+            misplaced = self._layout.state_of(copy) != entry.skill.state
+            if copy not in (source, target) and misplaced and not self._is_edited(copy):
+                for path in self._layout.own_files(posixpath.dirname(copy)):
                     if path not in self._changed:
                         self._changes.delete(path)
 
-    def file_records(self) -> None:
+    def plan_records(self) -> None:
         ledger, waiting = self._draft.ledger, []
         folded = set()
         for skill_id in self._draft.touched:

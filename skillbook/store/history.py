@@ -1,4 +1,4 @@
-"""The book's commits: what their messages say, and reading them back."""
+"""Write the messages of the book's commits, and read them back as a log."""
 
 import re
 from collections.abc import Iterable
@@ -32,6 +32,7 @@ def commit_message(
 
 
 def safe_name(name: str) -> str:
+    """A name cut down to characters that mean nothing to git or its hosts."""
     return re.sub(r"[^\w.-]+", "-", name)[:64]
 
 

@@ -1,4 +1,4 @@
-"""Read the files in `inbox/`."""
+"""Read the entries in `inbox/`, which wait for a person."""
 
 import logging
 from typing import Any

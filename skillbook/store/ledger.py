@@ -12,7 +12,7 @@ from skillbook.store.parse_cache import ParseCache
 
 
 class Ledger:
-    """One look at the records, with any that a write under way has added."""
+    """Reads each evidence file at most once, and keeps the records that a write has added."""
 
     def __init__(self, layout: Layout, cache: ParseCache) -> None:
         self._layout = layout
@@ -46,7 +46,7 @@ class Ledger:
         return by_skill
 
     def records(self, skill_id: str) -> list[Record]:
-        # A fold appends before it deletes, so a reader in this order misses nothing.
+        # Moving records out of unmerged/ appends before it deletes, so this order misses none.
         waiting = self.unmerged.get(skill_id, [])
         return in_order([*waiting, *self.filed(skill_id), *self.added.get(skill_id, ())])
 
@@ -99,6 +99,6 @@ class Ledger:
         for line, cause in faults:
             self.damaged.add(path)
             logging.getLogger("skillbook").warning(
-                "%s:%d is not counted, because %s; mend or delete that line", path, line, cause
+                "%s:%d is not counted, because %s; correct or delete that line", path, line, cause
             )
         return records

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import sqlite3
 
 # A file can change twice within one tick of its timestamp, so a young file is read again.
-_SETTLED_NANOSECONDS = 2_000_000_000
+_MIN_AGE_NANOSECONDS = 2_000_000_000
 # Change the number when what a parser returns changes.
 _FILE_NAME = "files-2.sqlite"
 _to_json = json.JSONEncoder(default=str, check_circular=False).encode
@@ -39,7 +39,7 @@ class ParseCache:
         """
         self._load()
         found, fresh, prefix = {}, [], f"{root}/"
-        settled_before = time.time_ns() - _SETTLED_NANOSECONDS
+        old_before = time.time_ns() - _MIN_AGE_NANOSECONDS
         for path in paths:
             try:
                 stamp = file_stamp(full := prefix + path)
@@ -52,7 +52,7 @@ class ParseCache:
                 found[path] = value = parse(path)
             except FileNotFoundError:
                 continue
-            if stamp[0] < settled_before:
+            if stamp[0] < old_before:
                 self._known[path] = (stamp, value)
                 fresh.append((os.fsencode(path), _to_json((path, stamp, value))))
         if fresh:

@@ -1,4 +1,4 @@
-"""A book's folder and repository: the way in for every read and every write."""
+"""Open a book's folder: its settings, its repository, its catalog and its write lock."""
 
 import contextlib
 import logging
@@ -74,17 +74,17 @@ class Store:
         return self.repository.common_dir / "skillbook" if self.repository else self.local_folder
 
     def catalog(self) -> Catalog:
-        """Never waits for a writer that lives, and clears up after one that was killed."""
+        """The skills as they are now. It recovers a killed write, and waits for no live one."""
         if self.repository and self._journal_folder.exists():
             try:
-                self._clear_up()
+                self._recover_killed_write()
             except SkillbookError as error:
                 logging.getLogger("skillbook").warning("%s", error)
         cached, layout = self._cached, self.layout
         if not (cached and cached.catalog.layout is layout and cached.is_current()):
             git_dir = self.repository.git_dir if self.repository else self.root
-            signs = [f"{git_dir}/{name}" for name in ("index", "HEAD", "skillbook")]
-            self._cached = cached = CatalogCache(Catalog(layout, self.parse_cache), signs)
+            watched = [f"{git_dir}/{name}" for name in ("index", "HEAD", "skillbook")]
+            self._cached = cached = CatalogCache(Catalog(layout, self.parse_cache), watched)
         return cached.catalog
 
     @contextlib.contextmanager
@@ -120,7 +120,7 @@ class Store:
         if what := self.git.unfinished():
             raise GitError(
                 f"a git {what} is under way in {self.git.repository.work_tree}; finish or abort "
-                "it first (`skillbook merge` settles conflicts inside the book)"
+                "it first (`skillbook merge` resolves conflicts inside the book)"
             )
         if self.git.enabled("core.sparsecheckout"):
             listed = self.git.fields("ls-files", "-z", "-t", "--", *self.layout.own_paths)
@@ -130,7 +130,7 @@ class Store:
                     "bring in the book's folders with `git sparse-checkout add`"
                 )
 
-    def _clear_up(self) -> None:
+    def _recover_killed_write(self) -> None:
         """The lock can outlast a killed writer: a child that it was just starting shares it."""
         from skillbook.git.journal import Journal
 

@@ -1,4 +1,4 @@
-"""Skills as people have left them in the working tree, beside their committed versions."""
+"""Find the skills that people have edited in the working tree, with their committed versions."""
 
 import logging
 import posixpath

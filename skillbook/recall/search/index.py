@@ -26,14 +26,13 @@ def document_of(skill: Skill) -> Document:
 class SearchIndex:
     """Each score has one entry for each document, in their order."""
 
-    def __init__(
-        self, documents: list[Document], vectors: VectorCache, previous: "SearchIndex | None"
-    ) -> None:
+    def __init__(self, documents: list[Document], vectors: VectorCache) -> None:
         self.documents = documents
-        self.haystack: LiteralIndex = LiteralIndex(
-            documents, previous.haystack if previous else None
-        )
         self._vectors = vectors
+
+    @cached_property
+    def literals(self) -> LiteralIndex:
+        return LiteralIndex(self.documents)
 
     def cosines(self, queries: Matrix) -> Matrix:
         """For each query, a row of cosines with each document's nearest passage."""

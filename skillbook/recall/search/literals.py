@@ -1,17 +1,14 @@
 """Pick out the parts of a query that are worth matching exactly, and find skills that have them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import Enum
 from itertools import islice
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from skillbook.text.words import subject_words
 
-_MAX_NEEDLES = 12
+_MAX_LITERALS = 12
 _MAX_CHARACTERS = 300
 
 _TOKEN = re.compile(r"-{0,2}[A-Za-z0-9_](?:[A-Za-z0-9_.:/=@-]*[A-Za-z0-9_])?")
@@ -22,11 +19,8 @@ _QUOTED = re.compile(r"`([^`\n]+)`|\"([^\"\n]+)\"|(?<!\w)'([^'\n]+)'(?!\w)")
 _MESSAGE_BREAK = re.compile(r"\n|: ")
 
 Document = tuple[str, ...]
-Rows = NDArray[np.intp]
 
-_FILTER_BITS = 1 << 13
 _MAX_HITS = 25
-_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _GAP = rb"[\s`'\"*]+"
 
 
@@ -64,11 +58,11 @@ def literals_in(query: str) -> list[QueryLiteral]:
         kinds[whole] = LiteralKind.QUERY
     elif len(subject) == 2 or (subject and " " not in whole):
         kinds[whole] = LiteralKind.DISTINCTIVE
-    needles = [
+    literals = [
         QueryLiteral(text, kind) for text, kind in kinds.items() if len(text) <= _MAX_CHARACTERS
     ]
-    needles.sort(key=lambda needle: (list(LiteralKind).index(needle.kind), " " in needle.text))
-    return needles[:_MAX_NEEDLES]
+    literals.sort(key=lambda literal: (list(LiteralKind).index(literal.kind), " " in literal.text))
+    return literals[:_MAX_LITERALS]
 
 
 def _kind_of_identifier(token: str) -> LiteralKind:
@@ -89,62 +83,29 @@ def _trimmed(phrase: str) -> str:
 
 
 class LiteralIndex:
-    """Documents, each a few strings. Case, spacing and quotation marks between words are ignored.
+    """Finds exact strings in documents, ignoring case, and spacing and quotes between words."""
 
-    A prompt hook searches once, and for that a scan is cheapest. From the second search on, a Bloom
-    filter of each document's words rules out nearly all of them unread.
-    """
+    def __init__(self, documents: Sequence[Document]) -> None:
+        self._texts = [_folded(*document) for document in documents]
 
-    def __init__(
-        self, documents: Sequence[Document], previous: "LiteralIndex | None" = None
-    ) -> None:
-        self._documents = documents
-        self._has_searched: bool = previous is not None and previous._has_searched
-        self._known_filters: dict[Document, bytes] = previous._known_filters if previous else {}
-        self._filters: NDArray[np.uint8] | None = None
-
-    def find(self, needles: Sequence[str], order: Rows) -> list[list[int]]:
-        """For each needle, the first rows in `order` that hold it, up to 25."""
-        if not needles:
-            return []
-        patterns = [_Pattern(needle) for needle in needles]
-        if self._has_searched:
-            return [list(islice(self._filtered(each, order), _MAX_HITS)) for each in patterns]
-        self._has_searched = True
-        hits: list[list[int]] = [[] for _ in patterns]
-        for row in order.tolist():
-            text = _folded(*self._documents[row])
-            for pattern, rows in zip(patterns, hits, strict=True):
-                if len(rows) < _MAX_HITS and pattern.is_in(text):
-                    rows.append(row)
-        return hits
-
-    def _filtered(self, pattern: "_Pattern", order: Rows) -> Iterator[int]:
-        filters = self._built_filters()
-        for bit in _bits(pattern.folded).tolist():
-            order = order[filters[order, bit // 8] & (0x80 >> bit % 8) != 0]
-        return (row for row in order.tolist() if pattern.is_in(_folded(*self._documents[row])))
-
-    def _built_filters(self) -> NDArray[np.uint8]:
-        if self._filters is None:
-            known = self._known_filters
-            rows = [known.get(document) or _filter(document) for document in self._documents]
-            self._known_filters = dict(zip(self._documents, rows, strict=True))
-            self._filters = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
-        return self._filters
+    def find(self, literal: str, order: Sequence[int]) -> list[int]:
+        """The first rows in `order` that have the string, up to 25."""
+        pattern, texts = _Pattern(literal), self._texts
+        rows = (row for row in order if pattern.longest_part in texts[row])
+        return list(islice((row for row in rows if pattern.is_in(texts[row])), _MAX_HITS))
 
 
 class _Pattern:
-    def __init__(self, needle: str) -> None:
-        self.folded = _folded(needle)
-        parts = [part for part in re.split(_GAP, self.folded) if part] or [self.folded]
-        self._longest_part = max(parts, key=len)
+    def __init__(self, literal: str) -> None:
+        folded = _folded(literal)
+        parts = [part for part in re.split(_GAP, folded) if part] or [folded]
+        self.longest_part = max(parts, key=len)
         ending = rb"(?![a-z0-9_])" if parts[-1][-1:].isalnum() else b""
         self._expression = re.compile(_GAP.join(map(re.escape, parts)) + ending)
 
     def is_in(self, text: bytes) -> bool:
         # A look-behind for the word's start would stop `re` from skipping to its first letters.
-        return self._longest_part in text and any(
+        return any(
             not (text[match.start() - 1 : match.start()].isalnum() and match[0][:1].isalnum())
             for match in self._expression.finditer(text)
         )
@@ -152,15 +113,3 @@ class _Pattern:
 
 def _folded(*texts: str) -> bytes:
     return "\0".join(texts).encode(errors="replace").lower()
-
-
-def _bits(folded: bytes) -> NDArray[np.int64]:
-    """Two bit positions for each word."""
-    hashes = np.fromiter(map(hash, set(folded.translate(_ONLY_WORDS).split())), np.int64)
-    return np.concatenate((hashes, hashes >> 16)) % _FILTER_BITS
-
-
-def _filter(document: Document) -> bytes:
-    bits = np.zeros(_FILTER_BITS, np.bool_)
-    bits[_bits(_folded(*document))] = True
-    return np.packbits(bits).tobytes()

@@ -35,7 +35,7 @@ _ONE_WORD_PENALTY = 0.1  # "Undo that" is a little near to everything.
 _NAME_BONUS = 2.0
 _TAG_BONUS = 0.5
 _TAG_IN_QUERY_BONUS = 0.2  # Under the bars, so the meaning must agree a little too.
-_NEEDLE_BONUS = {LiteralKind.QUERY: 0.7, LiteralKind.DISTINCTIVE: 0.55, LiteralKind.COMMON: 0.08}
+_LITERAL_BONUS = {LiteralKind.QUERY: 0.7, LiteralKind.DISTINCTIVE: 0.55, LiteralKind.COMMON: 0.08}
 _EFFECTIVENESS_WEIGHT = 0.2
 _TERM_SHARE_WEIGHT = 0.5
 
@@ -51,7 +51,7 @@ class Searcher:
         self._vectors = vectors
         self._lock = threading.Lock()
         self._skills: tuple[Skill, ...] = ()
-        self._catalogue = SearchIndex([], vectors, None)
+        self._index = SearchIndex([], vectors)
         self._failed_at: float | None = None
 
     def rank(
@@ -64,7 +64,7 @@ class Searcher:
         if not skills or limit <= 0:
             return []
         with self._lock:
-            self._follow(skills)
+            self._update_index(skills)
             scores = self._scores(_both_ends(query))
         if not _is_on_topic(scores, strict):
             return []
@@ -72,26 +72,26 @@ class Searcher:
         rows = np.flatnonzero(scores >= max(_WORTH_LISTING, share * min(scores.max(), 1)))
         # Votes order the relevant skills; they never make a skill relevant.
         effectiveness = np.array([skills[row].effectiveness for row in rows.tolist()])
-        merit = scores[rows] * (1 + _EFFECTIVENESS_WEIGHT * effectiveness)
-        return [skills[row] for row in rows[np.argsort(-merit, kind="stable")[:limit]].tolist()]
+        weighted = scores[rows] * (1 + _EFFECTIVENESS_WEIGHT * effectiveness)
+        return [skills[row] for row in rows[np.argsort(-weighted, kind="stable")[:limit]].tolist()]
 
-    def _follow(self, skills: Sequence[Skill]) -> None:
+    def _update_index(self, skills: Sequence[Skill]) -> None:
         if skills is not self._skills:
             documents = [document_of(skill) for skill in skills]
-            if documents != self._catalogue.documents:
-                self._catalogue = SearchIndex(documents, self._vectors, self._catalogue)
+            if documents != self._index.documents:
+                self._index = SearchIndex(documents, self._vectors)
             self._skills = tuple(skills)
 
     def _scores(self, query: str) -> Matrix:
-        catalogue = self._catalogue
+        index = self._index
         subject = subject_words(query)
         scores = self._meaning(query) if subject else np.zeros(len(self._skills), np.float32)
         if len(subject) == 1:
             scores -= _ONE_WORD_PENALTY
         scores += self._exact_bonus(query, scores)
-        scores += _TAG_IN_QUERY_BONUS * catalogue.tag_shares(query)
-        scores[catalogue.tagged(query)] += _TAG_BONUS
-        scores[catalogue.named_in(query)] += _NAME_BONUS
+        scores += _TAG_IN_QUERY_BONUS * index.tag_shares(query)
+        scores[index.tagged(query)] += _TAG_BONUS
+        scores[index.named_in(query)] += _NAME_BONUS
         return scores
 
     def _meaning(self, query: str) -> Matrix:
@@ -101,9 +101,9 @@ class Searcher:
                 return self._cosines(query)
             except EmbedderError as error:
                 if failed_at is None:
-                    logging.getLogger("skillbook").warning("%s Searching by words alone.", error)
+                    logging.getLogger("skillbook").warning("%s The search uses words alone.", error)
                 self._failed_at = time.monotonic()
-        return np.sqrt(self._catalogue.term_shares(query)) * np.float32(_TERM_SHARE_WEIGHT)
+        return np.sqrt(self._index.term_shares(query)) * np.float32(_TERM_SHARE_WEIGHT)
 
     def _cosines(self, query: str) -> Matrix:
         """A long prompt's vector blurs its requests, so its sentences count by themselves too."""
@@ -111,20 +111,19 @@ class Searcher:
         if len(parts) > _MAX_SENTENCES:
             parts = parts[: _MAX_SENTENCES // 2] + parts[-_MAX_SENTENCES // 2 :]
         texts = list(dict.fromkeys([" ".join(query.split()), *(part[:300] for part in parts)]))
-        cosines = self._catalogue.cosines(self._vectors.embedder.embed(texts))
+        cosines = self._index.cosines(self._vectors.embedder.embed(texts))
         cosines[1:] -= _PENALTY_PER_DOUBLING_OF_SENTENCES * math.log2(len(texts))
         best: Matrix = cosines.max(axis=0)
         return best
 
     def _exact_bonus(self, query: str, meaning: Matrix) -> Matrix:
-        needles = literals_in(query)
-        order = np.argsort(-meaning, kind="stable")
-        hits = self._catalogue.haystack.find([needle.text for needle in needles], order)
+        order = np.argsort(-meaning, kind="stable").tolist()
         bonus = np.zeros_like(meaning)
-        for needle, rows in zip(needles, hits, strict=True):
+        for literal in literals_in(query):
+            rows = self._index.literals.find(literal.text, order)
             # A string that many skills hold says little about any of them.
-            sharing = 1 if needle.kind is LiteralKind.QUERY else math.sqrt(len(rows) or 1)
-            bonus[rows] = np.maximum(bonus[rows], _NEEDLE_BONUS[needle.kind] / sharing)
+            sharing = 1 if literal.kind is LiteralKind.QUERY else math.sqrt(len(rows) or 1)
+            bonus[rows] = np.maximum(bonus[rows], _LITERAL_BONUS[literal.kind] / sharing)
         return bonus
 
 

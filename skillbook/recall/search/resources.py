@@ -1,4 +1,4 @@
-"""A store with its embeddings: what every reader of one open book shares."""
+"""The embedder, vector cache and searcher of an open book, each made on first use."""
 
 import os
 from functools import cached_property
@@ -12,9 +12,9 @@ if TYPE_CHECKING:
 
 
 class SearchResources:
-    def __init__(self, store: Store, vectors_of: "SearchResources | None" = None) -> None:
+    def __init__(self, store: Store, shares_vectors_with: "SearchResources | None" = None) -> None:
         self.store = store
-        self._vectors_of = vectors_of
+        self._source = shares_vectors_with
 
     @cached_property
     def vectors(self) -> "VectorCache":
@@ -22,8 +22,8 @@ class SearchResources:
         from skillbook.recall.search.embedder import DEFAULT_MODEL, Embedder
         from skillbook.recall.search.vectors import VectorCache
 
-        if self._vectors_of:
-            return self._vectors_of.vectors
+        if self._source:
+            return self._source.vectors
         named = self.store.layout.config.embedder
         if named and (self.store.root / named).is_dir():
             named = str(self.store.root / named)

@@ -1,4 +1,4 @@
-"""From a merged tree to the files that this checkout must change."""
+"""Work out which files of this checkout must change to match a merged tree."""
 
 from skillbook.errors import GitError
 from skillbook.git.changes import Blob, FileChanges, read_blob
@@ -45,7 +45,7 @@ def changes_from(git: Git, current: Tree, merged: MergedTree) -> FileChanges:
 def changes_to_index(
     git: Git, layout: Layout, sides: MergeSides, merged: MergedTree
 ) -> FileChanges:
-    """Replace git's attempt at the book's files, except where a person has settled one."""
+    """Replace git's attempt at the book's files, except where a person has resolved one."""
     index = {path: entry for path, stage, entry in index_entries(git, "--stage") if stage == "0"}
     stages, (base, ours, theirs) = conflicted(git), sides.trees
     touched = {
@@ -64,8 +64,8 @@ def changes_to_index(
         and (path in stages or merged.files.get(path) != index.get(path))
     }
     changes = _changes(git, merged, paths)
-    settled = {path for path, _, _ in index_entries(git, "--resolve-undo")} - stages.keys()
-    for path in (settled | _resolved_unstaged(git, stages)) & paths:
+    resolved = {path for path, _, _ in index_entries(git, "--resolve-undo")} - stages.keys()
+    for path in (resolved | _resolved_unstaged(git, stages)) & paths:
         if not path.endswith(".jsonl"):  # Nobody means to drop records by picking a side.
             changes.files[path] = read_blob(git.root / path)
     return changes
@@ -107,7 +107,7 @@ def new_skills(base: Tree, side: Tree, draft: Draft) -> tuple[set[str], set[str]
 def _resolved_unstaged(git: Git, stages: dict[str, dict[str, TreeEntry]]) -> set[str]:
     """Files that both sides edited, and that now hold no marker and are neither side's."""
     blobs = git.blobs(entry.sha for entries in stages.values() for entry in entries.values())
-    settled = set()
+    resolved = set()
     for path, entries in stages.items():
         blob = read_blob(git.root / path)
         versions = (blobs.get(entry.sha, b"").replace(b"\r\n", b"\n") for entry in entries.values())
@@ -117,8 +117,8 @@ def _resolved_unstaged(git: Git, stages: dict[str, dict[str, TreeEntry]]) -> set
             and blob.data.replace(b"\r\n", b"\n") not in versions
         )
         if edited and {"2", "3"} <= entries.keys():
-            settled.add(path)
-    return settled
+            resolved.add(path)
+    return resolved
 
 
 def _changes(git: Git, merged: MergedTree, paths: set[str]) -> FileChanges:

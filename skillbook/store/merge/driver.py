@@ -1,4 +1,4 @@
-"""The merge driver that lets a plain `git pull` settle votes. Nothing else relies on it."""
+"""The merge driver that lets a plain `git pull` merge votes. Nothing else relies on it."""
 
 import json
 import re
@@ -36,7 +36,7 @@ def run_driver(base: Path, ours: Path, theirs: Path) -> bool:
     contents = [path.read_bytes() for path in (base, ours, theirs)]
     merged = merged_skill(Git(Path.cwd().resolve()), *contents)
     if merged.other is None:
-        ours.write_bytes(merged.standing)
+        ours.write_bytes(merged.kept)
     return merged.other is None
 
 

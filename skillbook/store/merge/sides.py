@@ -25,7 +25,7 @@ _UNKNOWN: ThreeWay[str | None] = ThreeWay(None, None, None)
 
 @dataclass(frozen=True, slots=True)
 class MergeSides:
-    """Where two edits of one passage meet, ours stands."""
+    """Where two edits of one passage meet, ours is kept."""
 
     trees: ThreeWay[Tree]
     commits: ThreeWay[str | None] = _UNKNOWN

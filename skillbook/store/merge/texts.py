@@ -13,7 +13,7 @@ _COUNTERS = ("helpful", "harmful")
 
 
 class MergedFile(NamedTuple):
-    standing: bytes
+    kept: bytes
     other: bytes | None = None
     """If both sides changed one passage: the same merge, with their version of that passage."""
 
@@ -59,7 +59,7 @@ def merged_skill(git: Git, base: bytes | None, ours: bytes, theirs: bytes) -> Me
         was = with_metadata(was, counters)
         by_line = merged_lines(git, was.data, mine.data, other.data)
         if by_line.other is None:
-            return MergedFile(SkillText.parse(by_line.standing).data)
+            return MergedFile(SkillText.parse(by_line.kept).data)
         return _by_field(git, was, mine, other)
     except SkillTextError:
         return merged_lines(git, base or b"", ours, theirs)
@@ -94,10 +94,10 @@ def _counters(was: SkillText | None, mine: SkillText, other: SkillText) -> dict[
 def _by_field(git: Git, was: SkillText, mine: SkillText, other: SkillText) -> MergedFile:
     """Git takes edits of neighbouring lines for a conflict, though they are separate fields."""
     bodies = merged_lines(git, *(f"{text.body}\n".encode() for text in (was, mine, other)))
-    standing = _with_changes(was, mine, other, bodies.standing)
-    rival = _with_changes(was, other, mine, bodies.other or bodies.standing)
-    same = (standing.front, standing.body) == (rival.front, rival.body)
-    return MergedFile(standing.data, None if same else rival.data)
+    kept = _with_changes(was, mine, other, bodies.kept)
+    rival = _with_changes(was, other, mine, bodies.other or bodies.kept)
+    same = (kept.front, kept.body) == (rival.front, rival.body)
+    return MergedFile(kept.data, None if same else rival.data)
 
 
 def _with_changes(was: SkillText, text: SkillText, other: SkillText, body: bytes) -> SkillText:

@@ -19,7 +19,7 @@ from skillbook.store.merge.sides import MergeSides, SkillFolder, ThreeWay, split
 
 T = TypeVar("T")
 File = TreeEntry | Blob
-_RANK = {"live": 0, "archived": 1, "rejected": 2, None: 0}
+_STATE_RANK = {"live": 0, "archived": 1, "rejected": 2, None: 0}
 _VERSIONS_SEARCHED = 500
 
 
@@ -138,7 +138,7 @@ class TreeMerge:
                 else self._merge_main(was, ours, theirs)
             )
             mode = _changed(ThreeWay(*(entry and entry.mode for entry in entries))) or PLAIN
-            files[name] = Blob(merged.standing, str(mode))
+            files[name] = Blob(merged.kept, str(mode))
             if merged.other is not None:
                 self._result.overruled.setdefault(key, {})[name] = Blob(merged.other, str(mode))
         for folder in (ours, theirs):
@@ -162,13 +162,13 @@ class TreeMerge:
         histories = []
         for tip in tips:
             span = f"{base}..{tip}" if base else str(tip)
-            homes = (ours.main, theirs.main, *self._old_homes(ours, theirs))
-            log = self._git.text("log", *options, "--no-show-signature", span, "--", *homes)
+            paths = (ours.main, theirs.main, *self._old_paths(ours, theirs))
+            log = self._git.text("log", *options, "--no-show-signature", span, "--", *paths)
             blobs = self._git.blobs(line.split()[3] for line in log.splitlines() if line[:1] == ":")
             histories.append({texts.without_counters(data): data for data in blobs.values()})
         return next((data for text, data in histories[1].items() if text in histories[0]), None)
 
-    def _old_homes(self, *folders: SkillFolder) -> list[str]:
+    def _old_paths(self, *folders: SkillFolder) -> list[str]:
         names = (self._fields(folder).get("name", "") for folder in folders)
         return [
             posixpath.join(self._layout.config.skills[0], n, "SKILL.md")
@@ -206,7 +206,7 @@ class TreeMerge:
             return {}
 
     def _rank(self, main: str) -> int:
-        return _RANK[self._layout.state_of(main)]
+        return _STATE_RANK[self._layout.state_of(main)]
 
     def _load(self, entries: list[TreeEntry]) -> None:
         self._blobs |= self._git.blobs(e.sha for e in entries if e.sha not in self._blobs)
