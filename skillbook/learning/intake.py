@@ -1,14 +1,17 @@
 """From files and objects to the runs that can teach: finished, new and free of secrets."""
 
 import os
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from skillbook.errors import InvalidError
+from skillbook.learning.batch import Note
+from skillbook.learning.reflection import Case
 from skillbook.learning.report import Unlearned
+from skillbook.learning.session_parts import SessionsRead
 from skillbook.learning.traces import BadRun, find_run_files, parse_run, read_runs
 from skillbook.model.run import Run, RunStatus
 from skillbook.text.secrets import redact
@@ -17,42 +20,54 @@ Source = str | os.PathLike[str] | Run | Mapping[str, Any]
 Progress = Callable[[int, int], None]
 
 
-class Teaching(NamedTuple):
-    key: str
-    """Taken before redaction, so that new secret rules do not make an old run look new."""
-    run: Run
-
-
-def teaching_runs(
+def cases_in(
     sources: Iterable[Source],
-    learned: Container[str],
+    notes: Sequence[Note],
     outcome: str | None = None,
     progress: Progress | None = None,
-) -> Iterator[Teaching | Unlearned]:
-    supplied, seen = _status(outcome), set()
+    *,
+    by_model: bool = False,
+) -> Iterator[Case | Unlearned]:
+    """`notes` tell what was learned before."""
+    supplied, sessions = _status(outcome), SessionsRead(notes, by_model=by_model)
+    learned = {note["key"] for note in notes}
     redacted = lru_cache(maxsize=256)(redact)  # Runs repeat their prompts and tool names.
     for run in _read(list(sources), progress):
         if isinstance(run, BadRun):
             yield Unlearned("failed", None, redact(run.reason))
             continue
-        if run.status is None and supplied:
+        if run.status in (None, "unknown") and supplied:
             run = replace(run, status=supplied, outcome_source="flag")
+        elif run.status is None and run.is_session:
+            run = replace(run, status="unknown")
+        run, name = _numbered(run), redact(run.id)
         if run.status is None:
-            yield Unlearned(
-                "skipped",
-                redact(run.id),
-                "it has no outcome; give one with --outcome",
-                "no-outcome",
-            )
-        elif run.status not in ("success", "failed"):
-            yield Unlearned("skipped", redact(run.id), f"it is still {run.status}", "running")
-        elif (key := run.key) in learned or key in seen:
-            yield Unlearned("skipped", redact(run.id), "it was learned already", "learned-already")
+            reason = "it has no outcome; give one with --outcome (success, failed or unknown)"
+            yield Unlearned("skipped", name, reason, "no-outcome")
+            continue
+        if run.status in ("running", "pending"):
+            yield Unlearned("skipped", name, f"it is still {run.status}", "running")
+            continue
+        # Hashed before redaction, so that new secret rules do not make an old run look new.
+        if run.is_session and run.steps:
+            key, part = sessions.key_of(run), sessions.take_new_part(run)
+            is_new = part is not None
         else:
-            seen.add(key)
-            yield Teaching(
-                key, run.map_text(lambda t: redacted(t) if len(t) < 20_000 else redact(t))
-            )
+            key, part = run.key, None
+            is_new = key not in learned
+            learned.add(key)
+        if is_new:
+            clean = run.map_text(lambda t: redacted(t) if len(t) < 20_000 else redact(t))
+            yield Case(key, clean, part=part)
+        else:
+            yield Unlearned("skipped", name, "it was learned already", "learned-already")
+
+
+def _numbered(run: Run) -> Run:
+    """A run that was built in Python has no step numbers."""
+    if all(step.number for step in run.steps):
+        return run
+    return replace(run, steps=tuple(replace(s, number=n) for n, s in enumerate(run.steps, 1)))
 
 
 def _read(sources: list[Source], progress: Progress | None) -> Iterator[Run | BadRun]:
@@ -77,7 +92,8 @@ def _status(outcome: str | None) -> RunStatus | None:
         "success": "success",
         "failed": "failed",
         "failure": "failed",
+        "unknown": "unknown",
     }
     if outcome is not None and outcome.strip().lower() not in spellings:
-        raise InvalidError(f"{outcome!r} is not an outcome; use success or failed")
+        raise InvalidError(f"{outcome!r} is not an outcome; use success, failed or unknown")
     return None if outcome is None else spellings[outcome.strip().lower()]

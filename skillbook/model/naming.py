@@ -112,6 +112,13 @@ def generate_name(title: str, skill_id: str) -> str:
     return f"{'-'.join(pieces)[:_NAME_CHARACTERS] or 'lesson'}-{name_suffix(skill_id)}"
 
 
+def whole_rule_description(rule: str) -> str | None:
+    """A short rule is its own description, which is all that most agents read of a skill."""
+    # Some hosts refuse angle brackets in a description.
+    line = re.sub(r"<([\w -]+)>", lambda slot: slot[1].upper(), " ".join(rule.split()))
+    return line if len(line) <= limits.DESCRIPTION_CHARACTERS else None
+
+
 def generate_description(lesson: Lesson, tags: Sequence[str]) -> str:
     """The lesson's opening, and when it applies if that is known and the opening does not say."""
     opening = _LONG_TRAIL.sub("", _sentences(lesson.text)[0])

@@ -16,7 +16,7 @@ from skillbook.recall.context import entry_tokens, heading_tokens
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
 from skillbook.store.parse_cache import ParseCache
-from skillbook.store.runs import read_run_notes
+from skillbook.store.runs import notes_by_run
 
 # Each period, the longest span in days that it suits, and the first day of the one around a day.
 _PERIODS: tuple[tuple[str, int, Callable[[date], date]], ...] = (
@@ -126,9 +126,9 @@ def _runs(reader: Reader, catalog: Catalog, known: Iterable[Skill]) -> Iterator[
     places = {} if is_agent else dict.fromkeys(catalog.inbox, ("", "inbox"))
     places |= {skill.id: (skill.name, skill.state) for skill in known}
     fields = ("key", "id", "at", "outcome", "outcome_source", "format", *["task"] * (not is_agent))
-    for note in {note["key"]: note for note in read_run_notes(catalog).values()}.values():
-        listed, results = note.get("results"), []
-        for result in listed if isinstance(listed, list) else ():
+    for note in notes_by_run(catalog).values():
+        results = []
+        for result in note["results"]:
             shown = _texts(result if isinstance(result, dict) else {}, ("op", "outcome", "id"))
             if shown["id"] in places or not (is_agent or shown["id"] in catalog.entries):
                 name, state = places.get(shown["id"], ("", ""))

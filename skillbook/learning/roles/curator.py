@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 from skillbook.learning.models.interface import Message
 from skillbook.learning.models.model import Model
 from skillbook.learning.models.replies import Shape, lowered
-from skillbook.learning.roles.case import Insight
+from skillbook.learning.reflection import DraftLesson
 from skillbook.learning.roles.excerpt import quoted
 from skillbook.learning.roles.neighbours import Neighbours, Unwanted
 from skillbook.learning.traces.text import clipped
@@ -49,25 +49,25 @@ _EXAMPLES = (
 )
 
 
-class _Decision(Shape):
+class _DecisionReply(Shape):
     lesson: int
     action: Annotated[Action, BeforeValidator(lowered)]
     skill: str = ""
     text: str = ""
 
 
-class _Answer(Shape):
-    decisions: Sequence[_Decision]
+class _CuratorReply(Shape):
+    decisions: Sequence[_DecisionReply]
 
 
-def _shape_for(count: int, labels: Sequence[str]) -> type[_Answer]:
+def _shape_for(count: int, labels: Sequence[str]) -> type[_CuratorReply]:
     """Left free, a small model copies the example's number of decisions and its labels."""
 
-    class Choice(_Decision):
+    class Choice(_DecisionReply):
         lesson: int = Field(json_schema_extra={"enum": list(range(1, count + 1))})
         skill: str = Field("", json_schema_extra={"enum": ["", *labels]})
 
-    class Choices(_Answer):
+    class Choices(_CuratorReply):
         decisions: Sequence[Choice] = Field(
             json_schema_extra={"minItems": count, "maxItems": count}
         )
@@ -77,10 +77,12 @@ def _shape_for(count: int, labels: Sequence[str]) -> type[_Answer]:
 
 @dataclass(frozen=True, slots=True)
 class Decision:
-    insight: Insight
+    draft: DraftLesson
     action: Action = "add"
     skill: Skill | None = None
     """The live skill concerned, or for `drop` the unwanted one."""
+    text: str = ""
+    """For `update`, the skill's whole new text."""
 
 
 class Curator:
@@ -88,73 +90,73 @@ class Curator:
         self._model = model
         self._templates = templates
 
-    def decide(self, insights: Sequence[Insight], book: Neighbours) -> list[Decision]:
-        texts = [insight.lesson.content for insight in insights]
-        skills = list({s.id: s for text in texts for s in book.skills_near(text)}.values())
+    def decide(self, lessons: Sequence[DraftLesson], book: Neighbours) -> list[Decision]:
+        texts = [draft.lesson.content for draft in lessons]
+        skills = list({s.id: s for draft in lessons for s in book.skills_near(draft)}.values())
         unwanted = list({u.skill.id: u for t in texts for u in book.unwanted_near(t)}.values())
-        if not (skills or unwanted or any(map(self._missing_headings, insights))):
-            return [Decision(insight) for insight in insights]  # Nothing to weigh, so no call.
+        if not (skills or unwanted or any(map(self._missing_headings, lessons))):
+            return [Decision(draft) for draft in lessons]  # Nothing to weigh, so no call.
         labels = {f"S{number}": skill for number, skill in enumerate(skills, 1)}
         labels |= {f"R{number}": item.skill for number, item in enumerate(unwanted, 1)}
-        question = Message("user", self._question(insights, skills, unwanted))
-        check = partial(self._fault, insights, labels)
-        shape = _shape_for(len(insights), list(labels))
+        question = Message("user", self._question(lessons, skills, unwanted))
+        check = partial(self._fault, lessons, labels)
+        shape = _shape_for(len(lessons), list(labels))
         answer = self._model.ask(_INSTRUCTIONS, [*_EXAMPLES, question], shape, check)
-        return _decisions(insights, labels, answer)
+        return _decisions(lessons, labels, answer)
 
     def _question(
-        self, insights: Sequence[Insight], skills: list[Skill], unwanted: list[Unwanted]
+        self, lessons: Sequence[DraftLesson], skills: list[Skill], unwanted: list[Unwanted]
     ) -> str:
         lines = [f"Skill S{number}: {_shown(skill)}" for number, skill in enumerate(skills, 1)]
         lines += (
             f"Rejected R{number}: {_shown(item.skill)} Reason: {quoted(clipped(item.reason, 400))}"
             for number, item in enumerate(unwanted, 1)
         )
-        for number, insight in enumerate(insights, 1):
-            lines.append(f"Lesson {number}: {quoted(insight.lesson.content)}")
-            if missing := self._missing_headings(insight):
+        for number, draft in enumerate(lessons, 1):
+            lines.append(f"Lesson {number}: {quoted(draft.lesson.content)}")
+            if missing := self._missing_headings(draft):
                 headings = ", ".join(quoted(f"## {heading}") for heading in missing)
                 lines.append(f"To add it, write its text with these headings: {headings}")
         return "\n".join(lines)
 
     def _fault(
-        self, insights: Sequence[Insight], labels: Mapping[str, Skill], answer: _Answer
+        self, lessons: Sequence[DraftLesson], labels: Mapping[str, Skill], answer: _CuratorReply
     ) -> str | None:
-        if set(range(1, len(insights) + 1)) - {item.lesson for item in answer.decisions}:
-            return f"give one decision for each lesson, numbered from 1 to {len(insights)}"
-        for decision in _decisions(insights, labels, answer):
+        if set(range(1, len(lessons) + 1)) - {item.lesson for item in answer.decisions}:
+            return f"give one decision for each lesson, numbered from 1 to {len(lessons)}"
+        for decision in _decisions(lessons, labels, answer):
             skill, action = decision.skill, decision.action
             if action != "add" and not (skill and (action == "drop" or skill.state == "live")):
                 return f"`skill` must be the label of what to {action}"
-            if action == "update" and decision.insight in insights:
+            if action == "update" and not decision.text:
                 return "update must give the skill's whole new text"
             if action == "update" and skill and len(skill.content) > _LONGEST_SHOWN:
                 return "that skill is shown only in part, so add the lesson instead"
-            missing = self._missing_headings(decision.insight)
+            missing = self._missing_headings(decision.draft)
             if action in ("add", "supersede") and missing:
                 return f"the text lacks the heading '## {missing[0]}'"
         return None
 
-    def _missing_headings(self, insight: Insight) -> list[str]:
-        template = self._templates.get(insight.section, Template())
-        text = f"{template.body or ''}\n{insight.lesson.body}".casefold()
+    def _missing_headings(self, draft: DraftLesson) -> list[str]:
+        template = self._templates.get(draft.section, Template())
+        text = f"{template.body or ''}\n{draft.lesson.body}".casefold()
         found = re.findall(r"(?m)^#+ +(.*?)[ #]*$", text)
         return [heading for heading in template.headings if heading.casefold() not in found]
 
 
 def _decisions(
-    insights: Sequence[Insight], labels: Mapping[str, Skill], answer: _Answer
+    lessons: Sequence[DraftLesson], labels: Mapping[str, Skill], answer: _CuratorReply
 ) -> list[Decision]:
     first = {item.lesson: item for item in reversed(answer.decisions)}
     decisions = []
-    for number, insight in enumerate(insights, 1):
+    for number, draft in enumerate(lessons, 1):
         item = first[number]
-        if item.text:
-            insight = replace(insight, lesson=replace(insight.lesson, content=item.text))
+        if item.text and item.action != "update":
+            draft = replace(draft, lesson=replace(draft.lesson, content=item.text))
         skill = None if item.action == "add" else labels.get(item.skill.upper())
         # To drop a lesson because a live skill has it is to confirm that skill.
         confirms = item.action == "drop" and skill and skill.state == "live"
-        decisions.append(Decision(insight, "confirm" if confirms else item.action, skill))
+        decisions.append(Decision(draft, "confirm" if confirms else item.action, skill, item.text))
     return decisions
 
 

@@ -31,7 +31,7 @@ def quoted(text: str) -> str:
 def excerpt_of(run: Run, characters: int) -> Excerpt:
     steps = dict(enumerate(run.steps, 1))
     failed = {n for n, step in steps.items() if step.kind == "tool" and has_failed(step)}
-    lines = {n: _line(n, step, n in failed, characters) for n, step in steps.items()}
+    lines = {n: step_line(n, step, n in failed, characters) for n, step in steps.items()}
     if sum(map(len, lines.values())) + len(lines) > characters:
         lines = _most_telling(steps, failed, characters)
     parts, last = [], 0
@@ -54,7 +54,7 @@ def _most_telling(steps: dict[int, Step], failed: set[int], room: int) -> dict[i
     for tier in tiers:
         for number in sorted(tier & steps.keys() - lines.keys()):
             limit = generous if number in vital else sparing
-            line = _line(number, steps[number], number in failed, limit)
+            line = step_line(number, steps[number], number in failed, limit)
             if (cost := len(line) + _LINE_OVERHEAD) <= room:
                 lines[number], room = line, room - cost
     return lines
@@ -71,20 +71,24 @@ def _first_of_each_error(steps: dict[int, Step], failed: set[int]) -> set[int]:
     return {*{re.sub(r"\d+", "", steps[n].result or "")[-200:]: n for n in latest_first}.values()}
 
 
-def _line(number: int, step: Step, failed: bool, limit: int) -> str:
+def step_line(number: int, step: Step, failed: bool, limit: int) -> str:
     if step.kind != "tool":
         speaker = "user" if step.kind == "user" else "agent"
         return f"{number}. {speaker}: {quoted(clipped(step.text, limit))}"
-    given = command_line(step) or json.dumps(step.arguments, ensure_ascii=False, default=str)
-    tool = re.sub(r"[^\w.()-]", "_", step.tool[:80])
-    call = (
-        f"{number}. {tool} {quoted(clipped(given, limit))}"
-        if step.arguments
-        else f"{number}. {tool}"
-    )
+    call = call_line(number, step, limit)
     if step.result is None:
         return f"{call} has no result"
     return f"{call} {'FAILED' if failed else 'gave'} {quoted(clipped(step.result, limit))}"
+
+
+def call_line(number: int, step: Step, limit: int) -> str:
+    tool = re.sub(r"[^\w.()-]", "_", step.tool[:80])
+    given = f" {quoted(clipped(arguments_text(step), limit))}" if step.arguments else ""
+    return f"{number}. {tool}{given}"
+
+
+def arguments_text(step: Step) -> str:
+    return command_line(step) or json.dumps(step.arguments, ensure_ascii=False, default=str)
 
 
 def _gap(count: int) -> str:

@@ -1,21 +1,28 @@
 """What the Curator is shown of the book: the skills and the tombstones near a new lesson."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from skillbook.curation.previews import preview
 from skillbook.curation.writer import Writer
+from skillbook.learning.reflection import DraftLesson
 from skillbook.model.actor import Audience
 from skillbook.model.dates import today
+from skillbook.model.inbox_entry import InboxEntry
+from skillbook.model.lesson import Lesson
 from skillbook.model.skill import Skill
 from skillbook.model.standing import in_force
 from skillbook.recall.lookup import current_skills
 from skillbook.recall.search.ranking import Searcher
+from skillbook.store.draft import Draft
 
 ROLLED_BACK = "validation"
 """The cause that an archive record gives for a lesson that lowered the validation score."""
 
 _MOST_SKILLS, _MOST_TOMBSTONES = 3, 2
+_MOST_FOR_SESSIONS = 8
+_SMALL_BOOK_CHARACTERS = 6000
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +34,43 @@ class Unwanted:
 class Neighbours:
     def __init__(self, writer: Writer) -> None:
         self._catalog, self._actor = writer.store.catalog(), writer.actor()
-        self.live: Sequence[Skill] = current_skills(self._catalog, self._actor, today())
-        """Takes in the lessons of the delta that is being drafted, so that none is added twice."""
         self._among_live = Searcher(writer.vectors())
         self._among_unwanted = Searcher(writer.vectors())
 
-    def skills_near(self, text: str) -> list[Skill]:
-        return self._among_live.rank(text, self.live, _MOST_SKILLS, strict=True)
+    @cached_property
+    def live(self) -> Sequence[Skill]:
+        return current_skills(self._catalog, self._actor, today())
+
+    @cached_property
+    def unconfirmed(self) -> dict[str, InboxEntry]:
+        return {key: entry for key, entry in self._catalog.inbox.items() if entry.lapses}
+
+    def has(self, skill: Skill) -> bool:
+        return skill.id in self._shown
+
+    def show(self, skill: Skill, lesson: Lesson | None) -> None:
+        """Change or remove a skill, so that the decisions on later runs build on this one."""
+        if lesson:
+            self._shown[skill.id] = replace(skill, description=lesson.content, body=lesson.body)
+        else:
+            del self._shown[skill.id]
+
+    def skills_near(self, draft: DraftLesson) -> list[Skill]:
+        """People say one rule in very different words, so a session's lesson gets a wider view."""
+        text, skills = draft.lesson.content, tuple(self._shown.values())
+        if draft.basis is None:
+            return self._among_live.rank(text, skills, _MOST_SKILLS, strict=True)
+        if sum(len(skill.content) for skill in skills) <= _SMALL_BOOK_CHARACTERS:
+            return list(skills)
+        return self._among_live.rank(text, skills, _MOST_FOR_SESSIONS)
+
+    @cached_property
+    def _shown(self) -> dict[str, Skill]:
+        """The live skills, the unconfirmed lessons, and those of the delta that is being built."""
+        draft = Draft(self._catalog, self._actor)
+        previews = (preview(draft, entry)[1] for entry in self.unconfirmed.values())
+        waiting = (skill for skill in previews if skill and self._actor.sees(Audience.of(skill)))
+        return {skill.id: skill for skill in (*self.live, *waiting)}
 
     def unwanted_near(self, text: str) -> list[Unwanted]:
         skills = [item.skill for item in self._unwanted.values()]

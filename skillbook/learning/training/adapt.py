@@ -9,8 +9,8 @@ from typing import Any
 
 from skillbook.curation.writer import Writer
 from skillbook.errors import InvalidError
-from skillbook.learning.faculty import Faculty
-from skillbook.learning.filing import as_agent
+from skillbook.learning.batch_writer import as_agent
+from skillbook.learning.learner import Learner
 from skillbook.learning.models.cast import Cast, ModelNames
 from skillbook.learning.models.interface import BudgetError, ModelError
 from skillbook.learning.models.meter import Meter, Usage
@@ -86,9 +86,9 @@ def adapt(
     bench.check(held_out, must_score=True)
     store.refuse_if_unwritable()
     receipts = bench.receipts = _receipts(writer, bench, cast, [todo, held_out], restart)
-    faculty = Faculty(writer, cast, receipts, rounds=rounds, jobs=bench.setup.jobs)
-    trainer = Trainer(writer, bench, faculty, cast.model("judge", receipts), held_out)
-    adaptation = Adaptation(len(schedule), faculty.reflector_name)
+    learner = Learner(writer, cast, receipts, rounds=rounds, jobs=bench.setup.jobs)
+    trainer = Trainer(writer, bench, learner, cast.model("judge", receipts), held_out)
+    adaptation = Adaptation(len(schedule), learner.reflector.name)
     try:
         for epoch, some in schedule:
             _advance(adaptation, trainer, receipts, epoch, some)

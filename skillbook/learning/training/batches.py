@@ -6,13 +6,13 @@ from functools import partial
 from typing import Any
 
 from skillbook.curation.writer import Writer
-from skillbook.learning.faculty import Faculty
-from skillbook.learning.filing import Filing, learned_keys
+from skillbook.learning.batch import LearningBatch
+from skillbook.learning.batch_writer import BatchWriter
 from skillbook.learning.holds import settle_holds
+from skillbook.learning.learner import Learner
 from skillbook.learning.models.model import Model
+from skillbook.learning.reflection import Case, UsedSkill
 from skillbook.learning.report import Unlearned
-from skillbook.learning.roles.case import Case, Used
-from skillbook.learning.study import Harvest
 from skillbook.learning.traces.text import clipped
 from skillbook.learning.training.bench import Attempt, Bench
 from skillbook.learning.training.tasks import Task
@@ -21,6 +21,7 @@ from skillbook.model.dates import today
 from skillbook.model.skill import Skill
 from skillbook.recall.context import Context
 from skillbook.recall.lookup import current_skills
+from skillbook.store.runs import all_notes
 from skillbook.text.secrets import redact
 
 Batch = dict[str, Any]
@@ -31,7 +32,7 @@ Batch = dict[str, Any]
 class Trainer:
     writer: Writer
     bench: Bench
-    faculty: Faculty
+    learner: Learner
     judge: Model | None
     validation: Sequence[Task]
 
@@ -40,18 +41,18 @@ class Trainer:
         # Kept by epoch, not by playbook: a kill may come after the commit that changes the book.
         made = dict(self.bench.attempts(tasks, skills, f"epoch {epoch}"))
         attempts = [(task, made[index]) for index, task in enumerate(tasks)]
-        harvest = Harvest()
-        self.faculty.study(self._cases(attempts, skills, harvest), harvest)
-        if self.faculty.stop:
-            raise self.faculty.stop
-        filing, trial = Filing(harvest), None
-        if self.validation and harvest.studies:
-            trial = try_out(self.writer, filing, self.bench, self.validation, skills)
+        batch = LearningBatch()
+        self.learner.study(self._cases(attempts, skills, batch), batch)
+        if self.learner.stop:
+            raise self.learner.stop
+        batch_writer, trial = BatchWriter(batch), None
+        if self.validation and batch.analyses:
+            trial = try_out(self.writer, batch_writer, self.bench, self.validation, skills)
         rolled_back = bool(trial and trial.lowers)
         report = (
-            roll_back(self.writer, filing, trial)
+            roll_back(self.writer, batch_writer, trial)
             if trial and rolled_back
-            else filing.write(self.writer)
+            else batch_writer.write(self.writer)
         )
         if self.judge and not self.validation:  # It would admit lessons that were never tried.
             report = settle_holds(self.writer, self.judge, report)
@@ -68,19 +69,19 @@ class Trainer:
         }
 
     def _cases(
-        self, attempts: list[tuple[Task, Attempt]], skills: Sequence[Skill], harvest: Harvest
+        self, attempts: list[tuple[Task, Attempt]], skills: Sequence[Skill], batch: LearningBatch
     ) -> list[Case]:
-        known, cases = learned_keys(self.writer), []
+        known, cases = {note["key"] for note in all_notes(self.writer.store)}, []
         for task, attempt in attempts:
             if attempt.error:
-                harvest.unlearned.append(Unlearned("failed", task.id, attempt.error, "bad-reply"))
+                batch.unlearned.append(Unlearned("failed", task.id, attempt.error, "bad-reply"))
             elif (key := (run := attempt.as_run(task)).key) in known:
-                harvest.unlearned.append(
+                batch.unlearned.append(
                     Unlearned("skipped", task.id, "it was learned already", "learned-already")
                 )
             else:
                 known.add(key)
-                used = tuple(Used(*skill) for skill in attempt.used)
+                used = tuple(UsedSkill(*skill) for skill in attempt.used)
                 retry = partial(self._retry, task, skills)
                 truth = task.target and redact(task.target)
                 cases.append(Case(key, run.map_text(redact), used, truth, task.key, retry))

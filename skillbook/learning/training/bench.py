@@ -11,8 +11,8 @@ from skillbook.learning.models.interface import BadReplyError
 from skillbook.learning.models.receipts import Receipts, fingerprint
 from skillbook.learning.models.spec import TIMEOUT
 from skillbook.learning.parallel import in_order
+from skillbook.learning.reflection import as_used, skills_named
 from skillbook.learning.roles import generator as generators
-from skillbook.learning.roles.case import as_used, skills_named
 from skillbook.learning.roles.generator import AgentFunction, Generator
 from skillbook.learning.traces import parse_run
 from skillbook.learning.training.functions import guarded, load_function, name_of

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.operations import apply_one
 from skillbook.curation.writer import Planned, Writer
-from skillbook.learning.filing import Filing
+from skillbook.learning.batch_writer import BatchWriter
 from skillbook.learning.report import LearnReport
 from skillbook.learning.roles.neighbours import ROLLED_BACK
 from skillbook.learning.training.bench import Bench
@@ -31,11 +31,15 @@ class Trial(NamedTuple):
 
 
 def try_out(
-    writer: Writer, filing: Filing, bench: Bench, tasks: Sequence[Task], skills: Sequence[Skill]
+    writer: Writer,
+    batch_writer: BatchWriter,
+    bench: Bench,
+    tasks: Sequence[Task],
+    skills: Sequence[Skill],
 ) -> Trial | None:
     """None if the delta changes no lesson."""
     desk = writer.desk()
-    filing.plan(desk)
+    batch_writer.plan(desk)
     touched = {
         e.skill.id: e.skill for e in desk.draft.entries() if e.skill.id in desk.draft.touched
     }
@@ -48,18 +52,18 @@ def try_out(
     return Trial(fmean(bench.scores(tasks, skills)), fmean(bench.scores(tasks, after)), changed)
 
 
-def roll_back(writer: Writer, filing: Filing, trial: Trial) -> LearnReport:
+def roll_back(writer: Writer, batch_writer: BatchWriter, trial: Trial) -> LearnReport:
     """Archive the lessons with the reason: the Curator sees them, and the gate holds a repeat."""
     fall = f"validation score from {trial.before:.1%} to {trial.after:.1%}"
 
     def plan(desk: Desk) -> Planned:
-        for note in filing.notes:
+        for note in batch_writer.notes:
             write_run_note(desk.draft, {**note, "mistakes": [], "results": [], "rolled_back": True})
         results = [_shelve(desk, skill, f"its batch lowered the {fall}") for skill in trial.changed]
         return Planned(results, f"Roll back a batch that lowered the {fall}", independent=True)
 
     operations = tuple({"op": "archive", "content": skill.content} for skill in trial.changed)
-    return replace(filing.report(writer.write("learn", plan)), operations=operations)
+    return replace(batch_writer.report(writer.write("learn", plan)), operations=operations)
 
 
 def _shelve(desk: Desk, skill: Skill, reason: str) -> Result:

@@ -14,7 +14,7 @@ from skillbook.learning.models.interface import Message
 from skillbook.learning.models.model import Model
 from skillbook.learning.models.replies import Shape
 from skillbook.learning.models.spec import parse_spec
-from skillbook.learning.roles.case import Insight
+from skillbook.learning.reflection import DraftLesson
 from skillbook.learning.roles.curator import Curator
 from skillbook.learning.roles.judge import compare
 from skillbook.model.lesson import Lesson
@@ -92,9 +92,9 @@ def test_the_curator_decides_on_each_lesson(name):
     known = Skill(id="str-1", name="npm", description="", body="Run `npm ci` before `npm test`.")
     nearby = SimpleNamespace(skills_near=lambda _: [known], unwanted_near=lambda _: [])
     lessons = ("Pass `--release` to `cargo bench`.", "Run `npm ci` first.")
-    insights = [Insight(Lesson(text), "strategies", (1,)) for text in lessons]
+    drafts = [DraftLesson(Lesson(text), "strategies", (1,)) for text in lessons]
     model = Model(parse_spec(name))
-    first, second = Curator(model, {}).decide(insights, nearby)
+    first, second = Curator(model, {}).decide(drafts, nearby)
     assert {first.skill, second.skill} <= {None, known} and model.meter.usage.output_tokens > 10
 
 

@@ -2,9 +2,9 @@ import pytest
 
 from skillbook.learning.models.model import Model
 from skillbook.learning.models.spec import parse_spec
-from skillbook.learning.roles.case import Case, Used
+from skillbook.learning.reflection import Case, UsedSkill
 from skillbook.learning.roles.excerpt import excerpt_of
-from skillbook.learning.roles.reflector import Reflector
+from skillbook.learning.roles.run_reflector import RunReflector
 from skillbook.learning.traces import BadRun, find_run_files, read_runs
 from skillbook.model.run import Run, Step
 from tests.learning.fake_server import error, reflection
@@ -32,7 +32,7 @@ def long_run():
 def reflect(server):
     def ask(run=None, rounds=1, **case):
         run = run or run_of(call("Error: bad day", True))
-        return Reflector(Model(parse_spec(server.model)), rounds).reflect(Case("k", run, **case))
+        return RunReflector(Model(parse_spec(server.model)), rounds).reflect(Case("k", run, **case))
 
     return ask
 
@@ -76,34 +76,34 @@ def test_only_what_cites_real_steps_is_kept(server, reflect):
             ],
         )
     )
-    found = reflect(used=tuple(Used(f"pit-{n}", "Some advice.") for n in (1, 2, 3)))
+    found = reflect(used=tuple(UsedSkill(f"pit-{n}", "Some advice.") for n in (1, 2, 3)))
     # No call went through, so nothing is said to work.
-    assert [insight.lesson.body for insight in found.insights] == [LESSON]
-    assert found.tags == (("pit-1", "harmful", (2,)),)
+    assert [draft.lesson.body for draft in found.lessons] == [LESSON]
+    assert found.votes == (("pit-1", "harmful", (2,)),)
     assert len(found.dropped) == 6
 
 
 def test_a_further_round_mends_a_bad_citation_and_then_the_rounds_end(server, reflect):
     server.play(reflection(LESSON, steps=[7]), reflection(LESSON))
-    assert reflect(rounds=5).insights[0].steps == (2,)
+    assert reflect(rounds=5).lessons[0].steps == (2,)
     assert len(server.requests) == 2 and "cites step 7" in server.requests[1].last
 
 
 def test_a_lesson_that_does_not_cure_the_task_is_reflected_on_again(server, reflect):
     server.play(reflection("Try much harder."), reflection(LESSON))
     found = reflect(rounds=5, truth="2025-03-04", retry=lambda ls: None if LESSON in ls else "no")
-    assert found.insights[0].lesson.content == LESSON
+    assert found.lessons[0].lesson.content == LESSON
     first, second = server.requests
     assert 'Correct answer: "2025-03-04"' in first.last and "failed again" in second.last
 
 
 def test_an_unsure_reflector_gets_no_more_than_its_rounds(server, reflect):
     server.play(lambda _: reflection(f"Guess number {len(server.requests)}.", certain=False))
-    assert reflect(rounds=3).insights[0].lesson.content == "Guess number 3."
+    assert reflect(rounds=3).lessons[0].lesson.content == "Guess number 3."
 
 
 def test_a_trace_is_cut_further_for_a_small_window(server, reflect):
     full = error(400, "This model's maximum context length is 2048 tokens")
     server.play(lambda request: full if len(request.last) > 4000 else reflection(LESSON))
-    assert reflect(long_run()).insights
+    assert reflect(long_run()).lessons
     assert "top floor" in server.requests[-1].last

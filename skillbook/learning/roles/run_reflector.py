@@ -1,6 +1,8 @@
-"""The Reflector: why a run ended as it did, what to learn from it, and which skills mattered."""
+"""Ask a model why a run ended as it did, what to learn from it, and which skills mattered."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Annotated, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field
 
@@ -11,9 +13,9 @@ from skillbook.learning.builtin.prose import mentions
 from skillbook.learning.models.interface import BadReplyError, Message, PromptTooLongError
 from skillbook.learning.models.model import CHARACTERS_PER_TOKEN, Model
 from skillbook.learning.models.replies import Shape, lowered
-from skillbook.learning.roles.case import Case, Dropped, Insight, Reflection, Tag
+from skillbook.learning.reflection import Case, DraftLesson, Dropped, Reflection, SkillVote
 from skillbook.learning.roles.excerpt import Excerpt, excerpt_of, quoted
-from skillbook.learning.roles.reflector_prompt import (
+from skillbook.learning.roles.run_prompt import (
     EXAMPLES,
     INSTRUCTIONS,
     echoes_example,
@@ -23,15 +25,17 @@ from skillbook.learning.traces.shell import commands_in
 from skillbook.model.lesson import Lesson
 from skillbook.model.naming import SECTIONS, clip, section_name
 
+T = TypeVar("T")
+
 MOST_LESSONS = 3
 _LONGEST_LESSON = 4000
 _TRACE_SHARE = 0.5
 """Of the context window. The rest is for instructions, skills and the rounds' replies."""
-_SHRINKINGS = 3
+_SHRINKINGS = 5
 _MOST_TAGS = 6
 
 
-class _Lesson(Shape):
+class _RunLesson(Shape):
     steps: list[int] = Field(default_factory=list)
     mistake: str = ""
     fix: str = ""
@@ -39,44 +43,39 @@ class _Lesson(Shape):
     section: str = Field("", json_schema_extra={"enum": list(SECTIONS)})
 
 
-class _Tag(Shape):
+class VoteReply(Shape):
     skill: str
     steps: list[int] = Field(default_factory=list)
     tag: Annotated[Literal["helpful", "harmful", "unsure", "neutral"], BeforeValidator(lowered)]
 
 
-class _Answer(Shape):
+class _RunReply(Shape):
     cause: str = ""
-    lessons: list[_Lesson] = Field(json_schema_extra={"maxItems": MOST_LESSONS})
-    skills: list[_Tag] = Field(default_factory=list)
+    lessons: list[_RunLesson] = Field(json_schema_extra={"maxItems": MOST_LESSONS})
+    skills: list[VoteReply] = Field(default_factory=list)
     certain: bool = True
 
 
-class Reflector:
+class RunReflector:
     def __init__(self, model: Model, rounds: int) -> None:
         self._model = model
         self._rounds = rounds
 
     def reflect(self, case: Case) -> Reflection:
-        room = int(self._model.spec.context_tokens * _TRACE_SHARE * CHARACTERS_PER_TOKEN)
-        for _ in range(_SHRINKINGS):
-            excerpt = excerpt_of(case.run, room)
-            try:
-                return self._in_rounds(case, excerpt)
-            except PromptTooLongError:
-                room = min(room, len(excerpt.text)) // 2
-        return self._in_rounds(case, excerpt_of(case.run, room))
+        return within_context(
+            self._model, lambda room: self._in_rounds(case, excerpt_of(case.run, room))
+        )
 
     def _in_rounds(self, case: Case, excerpt: Excerpt) -> Reflection:
         opening = [*EXAMPLES, question_about(case, excerpt)]
-        answer = self._model.ask(INSTRUCTIONS, opening, _Answer)
+        answer = self._model.ask(INSTRUCTIONS, opening, _RunReply)
         for _ in range(self._rounds - 1):
             objection = _objection(answer, _checked(answer, case, excerpt), case)
             if objection is None:
                 break
             again = [Message("assistant", answer.model_dump_json()), Message("user", objection)]
             try:
-                revised = self._model.ask(INSTRUCTIONS, [*opening, *again], _Answer)
+                revised = self._model.ask(INSTRUCTIONS, [*opening, *again], _RunReply)
             except BadReplyError:
                 break  # The last round's answer stands.
             if revised == answer:
@@ -85,13 +84,27 @@ class Reflector:
         return _checked(answer, case, excerpt)
 
 
-def _objection(answer: _Answer, reflection: Reflection, case: Case) -> str | None:
+def within_context(model: Model, ask: Callable[[int], T]) -> T:
+    """`ask` gets the characters that a trace may take, and fewer each time that is too many."""
+    room = int(model.spec.context_tokens * _TRACE_SHARE * CHARACTERS_PER_TOKEN)
+    for _ in range(_SHRINKINGS):
+        with suppress(PromptTooLongError):
+            return ask(room)
+        room //= 2
+    return ask(room)
+
+
+def objection_to(dropped: Sequence[Dropped]) -> str:
+    faults = (f"{quoted(clip(text, 80))}: {reason}." for text, reason in dropped)
+    return f"{' '.join(faults)} Reply again in full."
+
+
+def _objection(answer: _RunReply, reflection: Reflection, case: Case) -> str | None:
     """The reason for another round, if there is one."""
     if reflection.dropped:
-        faults = (f"{quoted(clip(text, 80))}: {reason}." for text, reason in reflection.dropped)
-        return f"{' '.join(faults)} Reply again in full."
-    if case.retry and case.run.status == "failed" and reflection.insights:
-        failure = case.retry([insight.lesson.content for insight in reflection.insights])
+        return objection_to(reflection.dropped)
+    if case.retry and case.run.status == "failed" and reflection.lessons:
+        failure = case.retry([draft.lesson.content for draft in reflection.lessons])
         return failure and (
             f"With these lessons the agent failed again: {quoted(failure)}\n"
             "Find the real cause, and reply again in full."
@@ -99,36 +112,48 @@ def _objection(answer: _Answer, reflection: Reflection, case: Case) -> str | Non
     return None if answer.certain else "Check your answer against the steps, and reply again."
 
 
-def _checked(answer: _Answer, case: Case, excerpt: Excerpt) -> Reflection:
-    insights: list[Insight] = []
+def _checked(answer: _RunReply, case: Case, excerpt: Excerpt) -> Reflection:
+    lessons: list[DraftLesson] = []
     dropped = []
     for item in answer.lessons:
         fault = _fault_of(item, excerpt)
-        if fault or len(insights) == MOST_LESSONS:
+        if fault or len(lessons) == MOST_LESSONS:
             dropped.append(Dropped(item.lesson, fault or f"a run gives {MOST_LESSONS} at most"))
         else:
             lesson = Lesson(item.lesson, item.mistake or None, _shown_fix(item, excerpt))
-            insights.append(
-                Insight(lesson, _section(item), _sorted(item.steps), _tools(item, excerpt))
+            lessons.append(
+                DraftLesson(lesson, _section(item), _sorted(item.steps), _tools(item, excerpt))
             )
+    votes, bad_votes = checked_votes(answer.skills, case, excerpt)
+    return Reflection(answer.cause, tuple(lessons), votes, (*dropped, *bad_votes))
+
+
+def checked_votes(
+    replies: Sequence[VoteReply], case: Case, excerpt: Excerpt
+) -> tuple[tuple[SkillVote, ...], list[Dropped]]:
     ids = {f"S{number}": used.id for number, used in enumerate(case.used, 1)}
-    tags = {}
-    for tag in answer.skills:
+    tags, dropped = {}, []
+    for tag in replies:
         if tag.tag == "helpful" or tag.tag == "harmful":
             skill = ids.get(tag.skill.upper())
             fault = _citation_fault(tag.steps, excerpt) if skill else "the run used no such skill"
             if skill and not fault:
-                tags[skill] = Tag(skill, tag.tag, _sorted(tag.steps))
+                tags[skill] = SkillVote(skill, tag.tag, _sorted(tag.steps))
             else:
                 dropped.append(Dropped(f"{skill or tag.skill} is {tag.tag}", str(fault)))
-    return Reflection(answer.cause, tuple(insights), tuple(tags.values()), tuple(dropped))
+    return tuple(tags.values()), dropped
 
 
-def _fault_of(item: _Lesson, excerpt: Excerpt) -> str | None:
-    if len(item.lesson.split()) < 2 and len(item.lesson) < 8:
+def text_fault(lesson: str, details: str = "") -> str | None:
+    if len(lesson.split()) < 2 and len(lesson) < 8:
         return "it says nothing"
-    if len(item.lesson) + len(item.mistake) + len(item.fix) > _LONGEST_LESSON:
-        return f"it is over {_LONGEST_LESSON:,} characters"
+    too_long = len(lesson) + len(details) > _LONGEST_LESSON
+    return f"it is over {_LONGEST_LESSON:,} characters" if too_long else None
+
+
+def _fault_of(item: _RunLesson, excerpt: Excerpt) -> str | None:
+    if fault := text_fault(item.lesson, item.mistake + item.fix):
+        return fault
     if echoes_example(item.lesson, excerpt.text):
         return "it is about the example, not about this run"
     if fault := _citation_fault(item.steps, excerpt):
@@ -140,7 +165,7 @@ def _fault_of(item: _Lesson, excerpt: Excerpt) -> str | None:
     return None
 
 
-def _shown_fix(item: _Lesson, excerpt: Excerpt) -> str | None:
+def _shown_fix(item: _RunLesson, excerpt: Excerpt) -> str | None:
     """Nothing is said to work unless some call, from the cited steps on, went through."""
     first = min(item.steps)
     later = (step for number, step in excerpt.steps.items() if number >= first)
@@ -148,7 +173,7 @@ def _shown_fix(item: _Lesson, excerpt: Excerpt) -> str | None:
     return item.fix if item.fix and worked else None
 
 
-def _tools(item: _Lesson, excerpt: Excerpt) -> tuple[str, ...]:
+def _tools(item: _RunLesson, excerpt: Excerpt) -> tuple[str, ...]:
     """The tools and commands that both the cited steps and the lesson name, as its tags."""
     names: list[str] = []
     for step in map(excerpt.steps.__getitem__, item.steps):
@@ -164,7 +189,7 @@ def _citation_fault(steps: list[int], excerpt: Excerpt) -> str | None:
     return None if steps else "it cites no step"
 
 
-def _section(item: _Lesson) -> str:
+def _section(item: _RunLesson) -> str:
     section = section_name(item.section) if item.section else None
     return section if section in SECTIONS else "pitfalls" if item.mistake else "strategies"
 

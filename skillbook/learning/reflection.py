@@ -1,18 +1,23 @@
-"""What the Reflector is given, and what code accepts of its answer."""
+"""What every reflector is given, and what it gives back."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
+from skillbook.learning.builtin import Incident
+from skillbook.learning.session_parts import SessionPart
 from skillbook.model.lesson import Lesson
 from skillbook.model.run import Run, Step
-from skillbook.model.skill import Skill
+from skillbook.model.skill import About, Skill
+from skillbook.model.triggers import Trigger
+
+Basis = Literal["stated", "implied", "observed"]
 
 _MOST_USED = 12
 
 
-class Used(NamedTuple):
+class UsedSkill(NamedTuple):
     """A skill as the agent saw it."""
 
     id: str
@@ -21,26 +26,41 @@ class Used(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """One run to reflect on."""
+
     key: str
+    """The same for all parts of one session, and for its subagents."""
     run: Run
     """With its secrets redacted."""
-    used: tuple[Used, ...] = ()
+    used: tuple[UsedSkill, ...] = ()
     truth: str | None = None
     task_key: str | None = None
     """Attempts at one task cast one vote between them."""
     retry: Callable[[Sequence[str]], str | None] | None = None
     """Does the task again with some draft lessons. Says what went wrong, or None if it passed."""
+    part: SessionPart | None = None
+    """For a session, the steps that have not been read yet."""
 
 
 @dataclass(frozen=True, slots=True)
-class Insight:
+class DraftLesson:
     lesson: Lesson
     section: str
     steps: tuple[int, ...]
     tags: tuple[str, ...] = ()
+    name: str = ""
+    when: tuple[Trigger, ...] = ()
+    about: About = "project"
+    basis: Basis | None = None
+    """None for a run with an outcome, whose lessons need no second run."""
+    quote: str = ""
+
+    @property
+    def is_inferred(self) -> bool:
+        return self.basis in ("implied", "observed")
 
 
-class Tag(NamedTuple):
+class SkillVote(NamedTuple):
     skill: str
     vote: Literal["helpful", "harmful"]
     steps: tuple[int, ...]
@@ -55,10 +75,21 @@ class Dropped(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Reflection:
-    cause: str
-    insights: tuple[Insight, ...] = ()
-    tags: tuple[Tag, ...] = ()
+    cause: str = ""
+    lessons: tuple[DraftLesson, ...] = ()
+    votes: tuple[SkillVote, ...] = ()
     dropped: tuple[Dropped, ...] = ()
+    incidents: tuple[Incident, ...] = ()
+    """Mistakes, which become lessons only when they are counted with those of other runs."""
+
+
+class Reflector(Protocol):
+    @property
+    def name(self) -> str:
+        """What the book's note of a run calls it."""
+
+    def reflect(self, case: Case) -> Reflection | None:
+        """None if the run holds nothing to read. It may be called from several threads."""
 
 
 def skills_named(texts: Sequence[str], skills: Sequence[Skill]) -> list[Skill]:
@@ -69,16 +100,16 @@ def skills_named(texts: Sequence[str], skills: Sequence[Skill]) -> list[Skill]:
     return list({by_ref[word].id: by_ref[word] for word in words if word in by_ref}.values())
 
 
-def used_in(run: Run, skills: Sequence[Skill]) -> tuple[Used, ...]:
+def used_in(steps: Sequence[Step], skills: Sequence[Skill]) -> tuple[UsedSkill, ...]:
     """Those that the agent named come before those that it was only shown."""
     if not skills:
         return ()
-    texts = [*map(_own_words, run.steps), *(step.result or step.text for step in run.steps)]
+    texts = [*map(_own_words, steps), *(step.result or step.text for step in steps)]
     return as_used(skills_named(texts, skills))
 
 
-def as_used(skills: Sequence[Skill]) -> tuple[Used, ...]:
-    return tuple(Used(s.id, s.content or s.lesson.text) for s in skills[:_MOST_USED])
+def as_used(skills: Sequence[Skill]) -> tuple[UsedSkill, ...]:
+    return tuple(UsedSkill(s.id, s.content or s.lesson.text) for s in skills[:_MOST_USED])
 
 
 def _own_words(step: Step) -> str:

@@ -1,9 +1,9 @@
-"""What the Reflector is told. All that never changes comes first, where servers cache it."""
+"""What the Reflector is told about a run. What never changes comes first, for caches."""
 
 import json
 
 from skillbook.learning.models.interface import Message
-from skillbook.learning.roles.case import Case
+from skillbook.learning.reflection import Case
 from skillbook.learning.roles.excerpt import Excerpt, quoted
 from skillbook.learning.traces.text import clipped
 
@@ -82,15 +82,19 @@ def echoes_example(lesson: str, trace: str) -> bool:
     return any(echo in lesson and subject not in trace for echo, subject in marks)
 
 
+def used_skill_lines(case: Case) -> list[str]:
+    return [
+        f"Skill used, S{number}: {quoted(clipped(used.text, 400))}"
+        for number, used in enumerate(case.used, 1)
+    ]
+
+
 def question_about(case: Case, excerpt: Excerpt) -> Message:
     run = case.run
     lines = ["<trace>", excerpt.text, "</trace>"]
     if run.task and not any(run.task[:200] in step.text for step in excerpt.steps.values()):
         lines.insert(0, f"Task: {quoted(clipped(run.task, 1500))}")
-    lines += (
-        f"Skill used, S{number}: {quoted(clipped(used.text, 400))}"
-        for number, used in enumerate(case.used, 1)
-    )
+    lines += used_skill_lines(case)
     lines.append(f"Outcome: {run.status or 'unknown; judge it from the steps'}")
     if case.truth is not None:
         lines.append(f"Correct answer: {quoted(clipped(case.truth, 1500))}")

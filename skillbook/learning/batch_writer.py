@@ -1,0 +1,223 @@
+"""Write a batch as one delta: its lessons and votes through the gate, and a note of each run."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from skillbook.curation.desk import Desk, Request
+from skillbook.curation.operations import apply_all
+from skillbook.curation.subjects import summary
+from skillbook.curation.text_operations import add_again
+from skillbook.curation.unconfirmed import drop_lapsed
+from skillbook.curation.writer import Planned, Writer
+from skillbook.learning.batch import (
+    CONFIRM,
+    LearningBatch,
+    Note,
+    ProposedOperation,
+    RunAnalysis,
+    Support,
+)
+from skillbook.learning.builtin import Finding, Incident, draw_lessons
+from skillbook.learning.report import LearnReport, Unlearned
+from skillbook.model.actor import Actor
+from skillbook.model.delta import Add, Supersede, operation_dict
+from skillbook.model.delta_parsing import Malformed, parse_operation
+from skillbook.model.ids import now
+from skillbook.model.naming import clip
+from skillbook.model.result import DeltaResult, Result
+from skillbook.model.run import SESSION_FORMATS
+from skillbook.store.runs import read_run_notes, save_local_note, save_quote, write_run_note
+
+REFLECTOR = "reflector"
+"""The agent that learns, unless the caller is an agent with a name of its own."""
+
+_MOST_TRAILERS = 20
+_LONGEST_QUOTE = 500
+
+
+def as_agent(writer: Writer) -> Writer:
+    actor = writer.actor()
+    agent = actor if actor.is_agent else Actor(REFLECTOR, True, actor.namespace)
+    return replace(writer, actor=lambda: agent)
+
+
+class BatchWriter:
+    def __init__(self, batch: LearningBatch) -> None:
+        self._batch = batch
+        self.notes: list[Note] = []
+        self._local_notes: list[Note] = []
+        self._proposals: list[ProposedOperation] = []
+        self._operations: list[dict[str, Any]] = []
+
+    def write(self, writer: Writer, *, dry_run: bool = False) -> LearnReport:
+        if not self._batch.analyses:
+            return self.report(DeltaResult())
+        written = writer.write("learn", self.plan, dry_run=dry_run)
+        if not dry_run:
+            for note in self._local_notes:
+                save_local_note(writer.store, note)
+            for proposal, result in zip(self._proposals, written.results, strict=False):
+                for key, support in proposal.runs.items():
+                    if support.quote and result.id:
+                        save_quote(writer.store, result.id, key, support.quote)
+        return self.report(written)
+
+    def report(self, written: DeltaResult) -> LearnReport:
+        filed = {note["key"] for note in self.notes}
+        overtaken = (
+            Unlearned("skipped", each.note.get("id"), "it was learned already", "learned-already")
+            for each in self._batch.analyses
+            if each.note["key"] not in filed
+        )
+        return LearnReport(
+            len(filed),
+            (*self._batch.unlearned, *overtaken),
+            written.results,
+            tuple(self._operations),
+            written.commit,
+            written.delta,
+            tuple(self._batch.discarded),
+        )
+
+    def plan(self, desk: Desk) -> Planned:
+        earlier = list(read_run_notes(desk.draft.catalog).values())
+        analyses = _new_in(self._batch.analyses, earlier)
+        self.notes = [_noted(analysis) for analysis in analyses]
+        keys = {note["key"] for note in self.notes}
+        self._proposals = [
+            *_built_in_proposals(analyses, self.notes, earlier),
+            *(proposal for proposal in self._batch.proposals if keys & proposal.runs.keys()),
+        ]
+        results = self._apply(desk, {note["key"]: note for note in (*self.notes, *earlier)})
+        self._write_notes(desk, results, {note["key"] for note in earlier})
+        lapsed = drop_lapsed(desk)
+        self._operations += [{"op": "dismiss", "skill": result.id} for result in lapsed]
+        results += lapsed
+        taught = dict.fromkeys(key[:16] for p in self._proposals for key in p.runs if key in keys)
+        runs = f"{len(keys)} run{'s' * (len(keys) != 1)}"
+        subject = f"Learn from {runs}: {summary(results) or 'no new lesson'}"
+        return Planned(results, subject, list(taught)[:_MOST_TRAILERS], independent=True)
+
+    def _apply(self, desk: Desk, notes: Mapping[str, Note]) -> list[Result]:
+        request = Request(desk.draft.actor, source="learned")
+        keep_quotes = desk.draft.policy.keep_task_text
+        linked = [_with_links(proposal, notes, keep_quotes) for proposal in self._proposals]
+        parsed = [None if op["op"] == CONFIRM else parse_operation(op) for op in linked]
+        desk.prepare([op for op in parsed if isinstance(op, Add)])
+        results, self._operations = [], []
+        for proposal, fields, op in zip(self._proposals, linked, parsed, strict=True):
+            entry = desk.draft.waiting(proposal.replaces_entry or "")
+            if op is None:
+                results.append(_confirm(desk, fields))
+            elif entry and entry.lapses and isinstance(op, Add | Supersede):
+                results.append(add_again(desk, entry, op, request))
+            else:
+                results += apply_all(desk, [op], request)
+            shown = {} if isinstance(op, Malformed) else operation_dict(op) if op else fields
+            self._operations.append(shown)
+        return results
+
+    def _write_notes(self, desk: Desk, results: list[Result], noted: set[str]) -> None:
+        """More of a known session makes no commit, unless it led to something."""
+        led_to: dict[str, list[dict[str, str | None]]] = {}
+        for proposal, r in zip(self._proposals, results, strict=True):
+            for key in proposal.runs:
+                led_to.setdefault(key, []).append({"op": r.op, "outcome": r.outcome, "id": r.id})
+        self._local_notes = []
+        for note in self.notes:
+            outcomes = led_to.pop(note["key"], [])
+            if outcomes or note["mistakes"] or note["key"] not in noted:
+                write_run_note(desk.draft, {**note, "results": outcomes})
+                noted.add(note["key"])
+            else:
+                self._local_notes.append(note)
+
+
+def _new_in(analyses: Sequence[RunAnalysis], earlier: Sequence[Note]) -> list[RunAnalysis]:
+    """Another process may have learned a run meanwhile, or an earlier part of its session."""
+    counted = {
+        (note["key"], mistake, field)
+        for note in earlier
+        for field in ("mistakes", "cured")
+        for mistake in note.get(field, ())
+    }
+
+    def is_new(incident: Incident) -> bool:
+        # A cure can come a turn after its error was counted.
+        field = "cured" if incident.fixes else "mistakes"
+        return (incident.run_key, incident.signature, field) not in counted
+
+    def identity(note: Note) -> str:
+        read = note.get("read")
+        return repr((note["key"], read and (read, note.get("reflector"))))
+
+    known = set(map(identity, earlier))
+    return [
+        replace(analysis, incidents=tuple(filter(is_new, analysis.incidents)))
+        for analysis in analyses
+        if identity(analysis.note) not in known
+    ]
+
+
+def _noted(analysis: RunAnalysis) -> Note:
+    incidents = analysis.incidents
+    note = {**analysis.note, "at": now(), "mistakes": sorted({i.signature for i in incidents})}
+    cured = sorted({incident.signature for incident in incidents if incident.fixes})
+    return {**note, "cured": cured} if cured and note["format"] in SESSION_FORMATS else note
+
+
+def _built_in_proposals(
+    analyses: list[RunAnalysis], notes: Sequence[Note], earlier: Sequence[Note]
+) -> list[ProposedOperation]:
+    incidents = [incident for analysis in analyses for incident in analysis.incidents]
+    before = {(note["key"], mistake) for note in earlier for mistake in note.get("mistakes", ())}
+    before -= {(incident.run_key, incident.signature) for incident in incidents}
+    findings = draw_lessons(incidents, Counter(mistake for _, mistake in before))
+    return [_addition(finding, (*notes, *earlier)) for finding in findings]
+
+
+def _addition(finding: Finding, notes: Sequence[Note]) -> ProposedOperation:
+    lesson, signatures = finding.lesson, set(finding.signatures)
+    operation = {
+        "op": "add",
+        "content": lesson.content,
+        "error_pattern": lesson.error_pattern,
+        "correct_approach": lesson.correct_approach,
+        "title": finding.name.replace("-", " "),
+        "description": finding.description,
+        "section": finding.section,
+        "tags": list(finding.tags),
+        "mistakes": list(finding.signatures),
+        "when": list(finding.when) or None,
+    }
+    if finding.waits:
+        return ProposedOperation(operation, {finding.run_keys[0]: Support("observed")})
+    keys = (note["key"] for note in notes if signatures & {*note.get("mistakes", ())})
+    return ProposedOperation(operation, dict.fromkeys(keys, Support()))
+
+
+def _with_links(
+    proposal: ProposedOperation, notes: Mapping[str, Note], keep_quotes: bool
+) -> dict[str, Any]:
+    if proposal.operation["op"] not in ("add", "supersede", CONFIRM):
+        return proposal.operation
+    links = []
+    for key, (basis, quote) in proposal.runs.items():
+        link = {field: notes[key].get(field, "") for field in ("key", "id", "outcome")}
+        details = {"basis": basis, "quote": keep_quotes and clip(quote, _LONGEST_QUOTE)}
+        links.append(link | {field: text for field, text in details.items() if text})
+    return {**proposal.operation, "runs": links}
+
+
+def _confirm(desk: Desk, op: dict[str, Any]) -> Result:
+    if not desk.draft.exists(op["skill"]):
+        return Result("add", "invalid", reason=f"the skill {op['skill']} is gone")
+    skill = desk.draft.entry(op["skill"]).skill
+    records = desk.draft.ledger.records(skill.id)
+    seen = {run.get("key") for record in records for run in record.get("runs", ())}
+    if runs := [run for run in op["runs"] if run["key"] not in seen]:
+        desk.draft.record(skill.id, "recurrence", runs=runs)
+    reason = f"the Curator finds that the book has it already, as {skill.id}"
+    return Result("add", "duplicate", skill.id, reason, skill.name)
