@@ -94,7 +94,7 @@ def text_diff(old: Skill | None, new: Skill | None) -> str:
         if skill is None:
             return []
         values = {name: getattr(skill, name) for name in EDITABLE_FIELDS}
-        unset = (None, (), [], False, "global", "project")
+        unset: tuple[object, ...] = (None, (), [], False, "global", "project")
         shown = [
             f"{name}: {', '.join(value) if isinstance(value, tuple) else value}"
             if name != "when"

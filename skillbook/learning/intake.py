@@ -3,12 +3,12 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from skillbook.errors import InvalidError
 from skillbook.learning.batch import Note
+from skillbook.learning.redaction import redact_run
 from skillbook.learning.reflection import Case
 from skillbook.learning.report import Unlearned
 from skillbook.learning.session_parts import SessionsRead
@@ -31,10 +31,10 @@ def cases_in(
     """`notes` tell what was learned before."""
     supplied, sessions = _status(outcome), SessionsRead(notes, by_model=by_model)
     learned = {note["key"] for note in notes}
-    redacted = lru_cache(maxsize=256)(redact)  # Runs repeat their prompts and tool names.
     for run in _read(list(sources), progress):
         if isinstance(run, BadRun):
-            yield Unlearned("failed", None, redact(run.reason))
+            empty = run.code == "empty"
+            yield Unlearned("failed", None, redact(run.reason), "empty" if empty else "unreadable")
             continue
         if run.status in (None, "unknown") and supplied:
             run = replace(run, status=supplied, outcome_source="flag")
@@ -57,8 +57,7 @@ def cases_in(
             is_new = key not in learned
             learned.add(key)
         if is_new:
-            clean = run.map_text(lambda t: redacted(t) if len(t) < 20_000 else redact(t))
-            yield Case(key, clean, part=part)
+            yield Case(key, redact_run(run), part=part)
         else:
             yield Unlearned("skipped", name, "it was learned already", "learned-already")
 

@@ -66,9 +66,9 @@ class SessionsRead:
 
     def _note(self, read: object) -> None:
         match read:
-            case {"transcript": str(name), "own_from": int(first), "last": int(last)}:
+            case {"transcript": str(name), "own_from": int(first), "last": int(last), **rest}:
                 self._ranges[name] = max(self._ranges.get(name, (0, 0)), (first, last), key=_end)
-                self._turns.update(str(read.get("turns", "")).split())
+                self._turns.update(str(rest.get("turns", "")).split())
 
 
 def _end(span: tuple[int, int]) -> int:

@@ -158,7 +158,7 @@ def test_saved_sessions_are_learned_from_by_the_agents_name(cli, root, home):
     (folder / "session.jsonl").write_text("\n".join(lines))
     assert outcomes(cli("learn", "--from", "claude-code", "--json", cwd=root).json) == ["applied"]
     [note] = (path.read_text() for path in root.glob("runs/*/*.json"))
-    assert json.loads(note)["outcome_source"] == "last-test"
+    assert json.loads(note)["outcome"] == "unknown"
     assert "Yusuf" not in note
 
 

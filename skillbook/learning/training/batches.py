@@ -11,6 +11,7 @@ from skillbook.learning.batch_writer import BatchWriter
 from skillbook.learning.holds import settle_holds
 from skillbook.learning.learner import Learner
 from skillbook.learning.models.model import Model
+from skillbook.learning.redaction import redact_run
 from skillbook.learning.reflection import Case, UsedSkill
 from skillbook.learning.report import Unlearned
 from skillbook.learning.traces.text import clipped
@@ -84,7 +85,7 @@ class Trainer:
                 used = tuple(UsedSkill(*skill) for skill in attempt.used)
                 retry = partial(self._retry, task, skills)
                 truth = task.target and redact(task.target)
-                cases.append(Case(key, run.map_text(redact), used, truth, task.key, retry))
+                cases.append(Case(key, redact_run(run), used, truth, task.key, retry))
         return cases
 
     def _retry(self, task: Task, skills: Sequence[Skill], lessons: Sequence[str]) -> str | None:
