@@ -19,7 +19,7 @@ _BARE_COMMAND = re.compile(r"/[\w:-]+")
 def is_event(record: Record) -> bool:
     if record.get("type") in _SPEAKERS:
         return "message" in record
-    return "type" in record and not {"sessionId", "leafUuid"}.isdisjoint(record)
+    return "type" in record and not {"sessionId", "leafUuid", "snapshot"}.isdisjoint(record)
 
 
 def read_events(records: Iterable[Record], path: Path) -> Run:
@@ -50,6 +50,7 @@ class _ClaudeCodeReader:
         # A queued message waits for the next step, as only its delivery says if a person sent it.
         self._queued: list[tuple[str, Via, Any]] = []
         self._undelivered: list[str] = []
+        self._last_operation: Any = None
 
     def add(self, record: Record) -> None:
         kind, message = record.get("type"), mapping(record.get("message"))
@@ -73,10 +74,12 @@ class _ClaudeCodeReader:
         self._queued.clear()
 
     def _add_to_queue(self, record: Record) -> None:
-        text, at = words.prompt_words(record.get("content")), record.get("timestamp")
-        if record.get("operation") != "enqueue" or words.is_from_harness(record):
+        previous, self._last_operation = self._last_operation, record.get("operation")
+        if self._last_operation != "enqueue" or words.is_from_harness(record):
             return
-        if text and not _BARE_COMMAND.fullmatch(text) and text not in self._undelivered:
+        text, at = words.prompt_words(record.get("content")), record.get("timestamp")
+        queued_again = previous == "popAll" and text in self._undelivered  # Taken back to edit.
+        if text and not queued_again and not _BARE_COMMAND.fullmatch(text):
             self._queued.append((text, "queued" if self._working else "prompt", at))
             self._undelivered.append(text)
 
@@ -94,6 +97,8 @@ class _ClaudeCodeReader:
             self._queued = [queued for queued in self._queued if queued[0] != text]
         elif text:
             self.hear_queued()
+            if via == "prompt" and self._last_operation == "remove":
+                self._undelivered.clear()  # The agent took those in the middle of its turn.
             if not self._delivers_queued(text):
                 self.transcript.hear(text, record.get("timestamp"), via)
                 if via == "prompt":  # The person can send one only when the queue is empty.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from skillbook.learning.traces.text import Record, mapping, mappings
-from skillbook.learning.traces.typed import is_picked, offered_answers, texts_in, typed_text
+from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
 
 INTERRUPTED = "[Request interrupted"
 
@@ -20,7 +20,7 @@ _PLAN_FEEDBACK = "\nUser feedback on this plan: "
 _COMMAND = re.compile(r"\s*<command-(name|message)>")
 _REJECTION = re.compile(
     r"((?:The user doesn't want to|Permission for this tool use was denied)[^\n]*?"
-    r"(?:the user said|reason for the rejection):)\s*(.*?)"
+    r"(?:[Tt]he user said|reason for the rejection):)\s*(.*?)"
     r"(?:\n\nNote: The user's next message.*)?",
     re.S,
 )
@@ -47,23 +47,16 @@ def split_rejection(result: str, arguments: Record) -> tuple[str, str]:
     if not (found := _REJECTION.fullmatch(result)):
         return result, ""
     if found[2].startswith(_CLARIFYING):
-        offered = offered_answers(arguments)
-        answers = _CLARIFIED_ANSWER.findall(found[2])
-        return found[1], typed_text(text for text in answers if not is_picked(text, offered))
+        return found[1], own_answers(_CLARIFIED_ANSWER.findall(found[2]), arguments)
     return found[1], typed_text([found[2]])
 
 
 def answer_words(result: str, details: Record, arguments: Record) -> str:
     """What the person typed in reply to a question tool: answers of their own, and notes."""
-    if answers := mapping(details.get("answers")):
-        notes = (
-            mapping(each).get("notes") for each in mapping(details.get("annotations")).values()
-        )
-        texts = [text for text in (*answers.values(), *notes) if isinstance(text, str)]
-    else:
-        texts = list(_answers_in(result, arguments))
-    offered = offered_answers(arguments)
-    return typed_text(text for text in texts if not is_picked(text, offered))
+    if "answers" not in details:
+        return own_answers(list(_answers_in(result, arguments)), arguments)
+    notes = [mapping(each).get("notes") for each in mapping(details.get("annotations")).values()]
+    return own_answers([details["answers"], notes, details.get("response")], arguments)
 
 
 def _answers_in(result: str, arguments: Record) -> Iterator[str]:

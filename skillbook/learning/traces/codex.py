@@ -1,15 +1,15 @@
 """Codex rollouts: lines of `{timestamp, type, payload}`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.text import Record, decoded, label, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.learning.traces.typed import offered_answers, texts_in, typed_text
-from skillbook.model.run import Run
+from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
+from skillbook.model.run import Run, map_strings
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 # Older versions mark these with no provenance and no tag.
@@ -20,6 +20,7 @@ _UNMARKED = re.compile(
     r"|</?image(?: name=[^>]*)?>\Z)"
 )
 _EDITOR_CONTEXT = re.compile(r"\A\s*# .*?^## My request(?: for Codex)?:", re.S | re.M)
+_ANSWER_LABEL = re.compile(r"\Auser_note: |\ANone of the above\Z")
 _SCRIPT_TOOL = "exec"
 
 
@@ -59,7 +60,7 @@ class _CodexReader:
     def __init__(self, transcript: Transcript) -> None:
         self._transcript = transcript
         self._calls: set[int] = set()
-        self._choices: dict[str, set[str]] = {}
+        self._questions: dict[str, Record] = {}
         self._script: Record = {}
         self._scripts: set[str] = set()
         self._in_turn, self._working = False, False
@@ -138,18 +139,11 @@ class _CodexReader:
 
     def _note_question(self, call: str, item: Record, at: Any) -> None:
         if item.get("name") == "request_user_input":
-            self._choices[call] = offered_answers(mapping(decoded(item.get("arguments"))))
-        elif (offered := self._choices.pop(call, None)) is not None:
-            answers = mapping(mapping(decoded(text_of(item.get("output")))).get("answers"))
-            texts = (text for each in answers.values() for text in _own_answers(each, offered))
-            self._transcript.hear(typed_text(texts), at, "rejection")
-
-
-def _own_answers(reply: Any, offered: set[str]) -> Iterator[str]:
-    answers = mapping(reply).get("answers")
-    for answer in answers if isinstance(answers, list) else ():
-        if isinstance(answer, str) and answer not in (*offered, "None of the above"):
-            yield answer.removeprefix("user_note: ")
+            self._questions[call] = mapping(decoded(item.get("arguments")))
+        elif asked := self._questions.pop(call, None):
+            answers = mapping(decoded(text_of(item.get("output")))).get("answers")
+            answers = map_strings(answers, lambda answer: _ANSWER_LABEL.sub("", answer))
+            self._transcript.hear(own_answers(answers, asked), at, "rejection")
 
 
 def _parts(item: Record, typed_only: bool) -> list[str]:

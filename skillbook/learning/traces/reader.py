@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
@@ -12,18 +12,19 @@ from skillbook.learning.traces import (
     atif,
     claude_code,
     codex,
+    copilot,
     gemini,
     mini_swe_agent,
-    openclaw,
+    opencode,
     openhands,
     otel,
+    pi,
     plain,
     swe_agent,
     tau_bench,
     zstd,
 )
-from skillbook.learning.traces.files import event_files
-from skillbook.learning.traces.source import Entry, entries_in
+from skillbook.learning.traces.source import Entry, entries_in, event_files
 from skillbook.learning.traces.text import Record, mapping
 from skillbook.learning.traces.transcript import EmptyRunError
 from skillbook.model.run import Run
@@ -36,6 +37,7 @@ EventReader = Callable[[Iterable[Record], Path], Run | Iterator[Run]]
 _RUN_FORMATS: tuple[tuple[Callable[[Record], bool], RunReader], ...] = (
     (atif.is_run, atif.read_run),
     (gemini.is_run, gemini.read_run),
+    (opencode.is_run, opencode.read_run),
     (tau_bench.is_run, tau_bench.read_run),
     (mini_swe_agent.is_run, mini_swe_agent.read_run),
     (openhands.is_run, openhands.read_run),
@@ -46,7 +48,8 @@ _RUN_FORMATS: tuple[tuple[Callable[[Record], bool], RunReader], ...] = (
 _EVENT_FORMATS: tuple[tuple[Callable[[Record], bool], EventReader], ...] = (
     (codex.is_event, codex.read_events),
     (gemini.is_event, gemini.read_events),
-    (openclaw.is_event, openclaw.read_events),
+    (copilot.is_event, copilot.read_events),
+    (pi.is_event, pi.read_events),
     (claude_code.is_event, claude_code.read_events),
     (openhands.is_event, openhands.read_events),
     (otel.is_event, otel.read_events),
@@ -96,10 +99,23 @@ def parse_run(data: Mapping[str, Any]) -> Run:
         raise InvalidError("The run is nested too deeply. Flatten it.") from None
 
 
+def is_stray_file(path: Path) -> bool:
+    """Whether a file is something other than runs. Damaged JSON may be a run, so it is not."""
+    named_as_json = path.suffix.lower() in (".json", ".jsonl", ".ndjson", ".traj", ".zst")
+    checks = [check for check, _ in (*_RUN_FORMATS, *_EVENT_FORMATS)]
+    try:
+        for entry in islice(entries_in(path), _MAX_STRAYS):
+            if (entry.problem and named_as_json) or any(c(mapping(entry.value)) for c in checks):
+                return False
+    except (InvalidError, OSError, RecursionError, *zstd.FAULTS):
+        return not named_as_json
+    return True
+
+
 def _entries(path: Path) -> Iterator[Entry]:
     if path.is_dir():
         if not (files := event_files(path)):
-            raise InvalidError("the folder holds no files to read. Name a folder of runs")
+            raise InvalidError("the folder holds no runs. Name a folder of runs")
         return chain.from_iterable(map(entries_in, files))
     if path.exists() and not path.is_file():
         raise InvalidError("it is not a regular file. Save the runs to a file first")

@@ -3,6 +3,7 @@
 import codecs
 import io
 import json
+import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
@@ -16,6 +17,7 @@ from skillbook.learning.traces import zstd
 from skillbook.learning.traces.text import Streamed, clipped
 from skillbook.learning.traces.transcript import EmptyRunError
 
+EVENT_FILE = re.compile(r"event-\d+.*\.json")
 MAX_BYTES = 512 * 2**20
 # Up to this size a line or document is parsed whole; a larger one, piece by piece.
 _WHOLE_BYTES = 8 * 2**20
@@ -44,6 +46,11 @@ def entries_in(path: Path) -> Iterator[Entry]:
             yield from (Entry(f"item {n}", item) for n, item in enumerate(entry.value, 1))
         else:
             yield entry
+
+
+def event_files(folder: Path) -> list[Path]:
+    """The files of a folder in which OpenHands keeps one conversation, an event a file."""
+    return sorted(file for file in folder.iterdir() if EVENT_FILE.fullmatch(file.name))
 
 
 def _opened(path: Path) -> io.BufferedReader:

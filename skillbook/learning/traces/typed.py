@@ -1,10 +1,10 @@
 """Tell what a person typed from what an agent's harness sends in their name."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from skillbook.learning.traces.text import cleaned, mappings
+from skillbook.learning.traces.text import Record, cleaned, mappings
 
 _OPENING_TAG = re.compile(r"\s*<([A-Za-z][\w:-]*)(?:\s[^<>]{0,500})?>")
 # The harness follows these with a sentence of its own, outside the tag.
@@ -28,17 +28,25 @@ def typed_text(texts: Iterable[str]) -> str:
     return "\n".join(part for part in parts if not _is_only_tags(part))
 
 
-def offered_answers(arguments: Any) -> set[str]:
-    """The choices in a call to a question tool. The agent wrote them, whoever picks one."""
-    options = (
-        option
-        for question in mappings(arguments.get("questions"))
+def own_answers(answers: Any, call_arguments: Record) -> str:
+    """What the person typed in reply to a question tool, without the choices that it offered."""
+    offered = [
+        str(option.get("label"))
+        for question in mappings(call_arguments.get("questions"))
         for option in mappings(question.get("options"))
-    )
-    return {str(option.get("label")) for option in options}
+    ]
+    return typed_text(text for text in _strings_in(answers) if not _is_picked(text, offered))
 
 
-def is_picked(answer: str, offered: set[str]) -> bool:
+def _strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings_in(item)
+
+
+def _is_picked(answer: str, offered: list[str]) -> bool:
     """Whether an answer is nothing but offered choices, joined by commas."""
     for choice in sorted(offered, key=len, reverse=True):
         answer = answer.replace(choice, "")

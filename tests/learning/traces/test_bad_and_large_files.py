@@ -3,7 +3,7 @@ import tracemalloc
 
 import pytest
 
-from skillbook.learning.traces import BadRun, read_runs, source, steps, zstd
+from skillbook.learning.traces import BadRun, find_run_files, read_runs, source, steps, zstd
 
 GOOD = {"status": "success", "messages": [{"role": "user", "content": "Hello"}]}
 
@@ -36,6 +36,40 @@ def test_a_bad_line_costs_only_its_own_run(tmp_path):
     first, bad, last = read_runs(tmp_path / "runs.jsonl")
     assert (first.status, last.status) == ("success", "success")
     assert "line 2" in bad.reason
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        ("", "empty"),
+        ('{"type": "summary", "leafUuid": "a"}', "empty"),
+        ('{"type": "file-history-snapshot", "snapshot": {}}', "empty"),
+        ('{"status": "success", "messages": []}', "empty"),
+        ("MIT License", "unknown-format"),
+        ('{"status": "maybe", "messages": []}', "invalid"),
+    ],
+)
+def test_a_bad_run_has_a_code(tmp_path, content, code):
+    (tmp_path / "run.json").write_text(content)
+    assert [bad.code for bad in read_runs(tmp_path / "run.json")] == [code]
+
+
+def test_a_torn_line_in_an_agents_transcript_is_only_a_warning(tmp_path, caplog):
+    first, last = map(json.dumps, claude_code_steps("assistant"))
+    (tmp_path / "s.jsonl").write_text(f"{first}\n{last[:20]}\n{last}\n{last[:20]}")
+    [run] = read_runs(tmp_path / "s.jsonl")
+    assert len(run.steps) == 2
+    assert "s.jsonl, line 2" in caplog.text
+
+
+def test_a_stray_file_is_left_out_of_a_folder_but_not_if_it_is_named(tmp_path, caplog):
+    strays = {"LICENSE": b"MIT", "a.png": b"\x89\xff", "package.json": b'{"a": 1}', "a.py": b""}
+    runs = {"cut.json": b'{"messages": [', "run.txt": json.dumps(GOOD).encode()}
+    for name, content in (strays | runs).items():
+        (tmp_path / name).write_bytes(content)
+    assert [file.name for file in find_run_files([tmp_path])] == list(runs)
+    assert all(name in caplog.text for name in strays)
+    assert tmp_path / "LICENSE" in find_run_files([tmp_path, tmp_path / "LICENSE"])
 
 
 def test_a_file_over_the_limit_is_refused(tmp_path):
@@ -84,6 +118,19 @@ def test_a_very_long_run_keeps_its_ends_and_what_surrounds_an_error(tmp_path, fe
     [run] = read_runs(tmp_path / "run.json")
     assert len(run.steps) <= 2_000
     assert {0, 699, 700, 710, 4_999} <= {step.arguments.get("n") for step in run.steps}
+
+
+def test_a_very_long_session_keeps_all_that_the_person_typed(tmp_path, few_steps):
+    typed = [f"Rule {n}: " + "word " * 4_000 + "end" for n in range(10)]
+    lines = []
+    for text in typed:
+        lines.append({"type": "user", "message": {"content": text}})
+        lines += [{"type": "assistant", "message": {"content": "word " * 400}}] * 500
+    (tmp_path / "s.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    [run] = read_runs(tmp_path / "s.jsonl")
+    assert len(run.steps) < 2_100
+    heard = [(step.number, step.text) for step in run.steps if step.kind == "user"]
+    assert heard == [(1 + 501 * n, text) for n, text in enumerate(typed)]
 
 
 def test_errors_that_cannot_be_kept_are_reported(tmp_path, few_steps, caplog):

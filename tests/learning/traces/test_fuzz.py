@@ -9,6 +9,7 @@ from skillbook.learning.builtin import draw_lessons, find_incidents
 from skillbook.learning.traces import BadRun, read_runs
 from tests.learning.builtin.scenes import tool_run
 from tests.learning.traces.test_formats import ASK, COMMAND, OUTPUT, SAME_RUN, lines
+from tests.learning.traces.test_typed_words import SESSIONS
 
 ODD = [None, True, 0, -1.5, 10**400, float("nan"), "", " ", "{", "\ud800", "'", "a b", [], [[]], {}]
 ODD += [[None], {"type": []}, {"text": 1}, "Error: x must be 1", "Exit code 1\nfatal: no", "sudo"]
@@ -26,6 +27,7 @@ ATIF_STEP = {
 }
 SEEDS = [
     *(records for _, records in SAME_RUN),
+    *SESSIONS.values(),
     [RETRIES],
     [{"traj": RETRIES["messages"], "reward": 1}],
     [{"schema_version": "ATIF-v1", "agent": {"name": "a"}, "steps": [ATIF_STEP]}],

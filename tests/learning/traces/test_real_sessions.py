@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 from skillbook.learning.traces import read_runs
+from skillbook.learning.traces.shell import command_line
 
 
 def flat(text):
@@ -61,3 +62,16 @@ def test_a_growing_session_keeps_its_steps_and_their_numbers(shared_data, tmp_pa
             assert start == whole[: len(start)], (path.name, cut)
             cuts += bool(start)
     assert cuts > 16
+
+
+@pytest.mark.parametrize("name", ["claude-code", "codex-code-mode", "copilot", "gemini-aftertool"])
+def test_todays_agents_give_a_failed_command_and_its_cure(shared_data, caplog, name):
+    [run] = read_runs(shared_data / f"agents/{name}.transcript.jsonl")
+    assert run.task == "Post the March invoice to the ledger, then deploy to staging."
+    posts = [step for step in run.steps if "ledger" in (command_line(step) or "")]
+    assert [(command_line(step), step.result, step.failed) for step in posts] == [
+        ("./ledger post march.csv", "ledger: error: every posting needs a memo (--memo)", True),
+        ("./ledger post march.csv --memo March", "posted", False),
+    ]
+    assert run.status == (None if name == "copilot" else "success")
+    assert caplog.text == ""

@@ -1,10 +1,8 @@
 import json
-import re
 
 import pytest
 
 from skillbook.learning.traces import read_runs
-from skillbook.learning.traces.saved import saved_transcripts
 from skillbook.learning.traces.transcript import Transcript
 
 PASSED = ("Bash", {"command": "pytest -q"}, "3 passed in 0.1s", False)
@@ -67,24 +65,3 @@ def test_a_renamed_session_keeps_its_key_and_a_different_one_does_not(tmp_path):
     key = session(tmp_path / "a.jsonl", PASSED, sessionId="a").key
     assert session(tmp_path / "b.jsonl", PASSED, sessionId="b").key == key
     assert session(tmp_path / "c.jsonl", FAILED, sessionId="a").key != key
-
-
-def test_only_this_projects_claude_code_sessions_are_found(tmp_path, monkeypatch):
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
-    saved = {}
-    for name in ("app", "app/web", "app-old"):
-        cwd = str(tmp_path.resolve() / name)
-        saved[name] = tmp_path / "claude/projects" / re.sub("[^A-Za-z0-9]", "-", cwd) / "s.jsonl"
-        session(saved[name], LOOK, cwd=cwd)
-    found = saved_transcripts("claude-code", tmp_path / "app")
-    assert set(found) == {saved["app"], saved["app/web"]}
-
-
-def test_only_this_projects_codex_rollouts_are_found(tmp_path, monkeypatch):
-    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
-    day = tmp_path / "sessions/2026/01/02"
-    day.mkdir(parents=True)
-    for name in ("app", "other"):
-        meta = {"type": "session_meta", "payload": {"cwd": str(tmp_path / name)}}
-        (day / f"rollout-{name}.jsonl").write_text(json.dumps(meta))
-    assert saved_transcripts("codex", tmp_path / "app") == [day / "rollout-app.jsonl"]
