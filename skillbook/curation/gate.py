@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from skillbook.curation.memory import Known, Memory
+from skillbook.curation.personal_details import personal_detail
 from skillbook.curation.proposal import Proposal, Verdict
 from skillbook.curation.screen import screen_frontmatter, screen_text
 from skillbook.errors import EmbedderError
@@ -14,7 +15,7 @@ from skillbook.model.naming import clip
 from skillbook.model.record import Record
 from skillbook.model.standing import in_force
 from skillbook.store.draft import Draft
-from skillbook.text.secrets import find_secrets
+from skillbook.text.secrets import find_secrets, find_secrets_in_file
 
 if TYPE_CHECKING:
     from skillbook.curation.refine.room import Room
@@ -38,12 +39,14 @@ class Gate:
         return Verdict("held", reasons, next((near for _, near in doubts if near), None))
 
     def _secret(self, proposal: Proposal) -> Verdict | None:
-        bundled = {name: b.data.decode(errors="replace") for name, b in proposal.files.items() if b}
-        for name, text in {
-            "it": f"{proposal.new_source}\n{proposal.new_wording}",
-            **bundled,
-        }.items():
-            if secrets := find_secrets(text):
+        files = {name: blob.data for name, blob in proposal.files.items() if blob}
+        found = {
+            "it": find_secrets(f"{proposal.new_source}\n{proposal.new_wording}"),
+            "a file's name": find_secrets("\n".join(files)),
+            **{name: find_secrets_in_file(data) for name, data in files.items()},
+        }
+        for name, secrets in found.items():
+            if secrets:
                 remedy = "take it out, or name an environment variable in its place"
                 return Verdict("blocked", f"{name} holds a secret ({secrets[0].kind}); {remedy}")
         return None
@@ -77,6 +80,8 @@ class Gate:
         ]
         for concern in (*screen_text(proposal.new_source), *screen_frontmatter(new_keys)):
             yield f"the screen found this: {concern.message}", None
+        if proposal.author.is_agent and (detail := personal_detail(proposal.new_source)):
+            yield f"it holds {detail}, which may be a person's own", None
         if proposal.doubt:
             yield proposal.doubt, None
         if proposal.new_wording:

@@ -6,7 +6,7 @@ import pytest
 
 from skillbook.learning.redaction import redact_run
 from skillbook.model.run import Run, Step
-from skillbook.text.secrets import Secret, find_secrets, redact
+from skillbook.text.secrets import Secret, find_secrets, find_secrets_in_file, redact
 from tests.curation import credential_forms as forms
 
 
@@ -19,6 +19,7 @@ KEYS = {
     "github-classic": "gh" + "p_" + noise(36),
     "github-fine-grained": "github" + "_pat_" + noise(22) + "_" + noise(59),
     "github-cut-short": "gh" + "p_" + noise(24),
+    "github-as-a-name": "gh" + "p-" + noise(36).lower(),
     "openai-project": "sk-" + "proj-" + noise(74) + "T3Blb" + "kFJ" + noise(74),
     "anthropic": "sk-" + "ant-api03-" + noise(93) + "AA",
     "google": "AI" + "za" + noise(35),
@@ -43,6 +44,8 @@ def test_a_key_is_found_and_redacted_whole(key):
     ("template", "value"),
     [
         ("postgres://app:{}@db.corp.io/main", "hunter" + "42!"),
+        ("DB_PASSWORD={}", "sword" + "fish"),
+        ("login(password='{}')", "correct horse"),
         ("aws_secret_access_key = {}", noise(40)),
         ("export SERVICE_API_KEY={}", noise(32, "0123456789abcdef")),
         ('curl -H "Authorization: Bearer {}"', noise(41)),
@@ -57,8 +60,8 @@ def test_a_value_marked_secret_by_its_place_is_found(template, value):
 @pytest.mark.parametrize(
     ("template", "value"),
     [
-        ("DB_PASSWORD={}", "swordfish"),
-        ("login(password='{}')", "correct horse"),
+        ("DB_PASSWORD={}", "changeme"),
+        ("mysql -p{}", "root"),
         ("API_KEY={}", "your-api-key-here"),
         ("postgres://user:{}@localhost/db", "pass"),
         ("{}", "AK" + "IAIOSFODNN7EXAMPLE"),
@@ -131,7 +134,7 @@ def test_a_credential_in_an_everyday_form_is_redacted_and_nothing_else(places, v
     for text, clean in texts.items():
         # One of Kingfisher's rules takes curl's user along with the password.
         assert redact(text) in (clean, clean.replace("admin:", ""))
-    assert [text for text in texts if not find_secrets(text, likely=True)] == []
+    assert [text for text in texts if not find_secrets(text)] == []
     assert [clean for clean in texts.values() if redact(clean) != clean] == []
 
 
@@ -176,3 +179,27 @@ def test_a_secret_found_once_is_redacted_throughout_its_run(value):
 @pytest.mark.parametrize("form", ["token: §", '{"api_key": "§"}', "Authorization: Bearer §"])
 def test_a_very_long_value_is_redacted_whole(form):
     assert redact(form.replace("§", noise(9000))) == form.replace("§", "[REDACTED]")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("value", [KEYS["github-classic"], WORD])
+def test_a_file_is_searched_in_any_encoding(encoding, value):
+    script = f'# Café\r\n$env:DB_PASS = "{value}"\r\n'
+    assert [secret.line for secret in find_secrets_in_file(script.encode(encoding))] == [2]
+
+
+def test_in_a_binary_file_only_a_key_counts():
+    data = random.Random(1).randbytes(50_000) + b"\0pw=q7#kz9\0"
+    assert find_secrets_in_file(data) == []
+    assert len(find_secrets_in_file(data + KEYS["github-classic"].encode() + b"\0")) == 1
+
+
+def test_a_password_reaches_no_file_name_or_commit(book, git):
+    agent, command = book.as_agent("writer"), f"sshpass -p {WORD} ssh db"
+    assert agent.add(f"{command} opens the database host.").outcome == "blocked"
+    skill = book.add("Restore a backup before a migration.").id
+    assert book.update(skill, f"Run `{command}` first.").outcome == "blocked"
+    book.reject(skill, f"We now run {command}")
+    history = git(book.path, "log", "--all", "--patch")
+    assert "sshpass" in history
+    assert WORD not in history

@@ -24,12 +24,22 @@ class Secret:
     line: int
 
 
-def find_secrets(text: str, *, likely: bool = False) -> list[Secret]:
-    """The certain secrets, in order. With `likely`, also plain words where a password goes."""
-    data, least = _encoded(text), Certainty.LIKELY if likely else Certainty.CERTAIN
-    spans = _merged(span for span in _spans(data) if span.certainty >= least)
-    breaks = [match.start() for match in re.finditer(b"\n", data)] if spans else []
-    return [Secret(span.kind, bisect_left(breaks, span.start) + 1) for span in spans]
+def find_secrets(text: str) -> list[Secret]:
+    """The secrets that are likely enough to block a lesson, in order."""
+    data = _encoded(text)
+    return _located(data, _spans(data))
+
+
+def find_secrets_in_file(data: bytes) -> list[Secret]:
+    """The same for a file, which may be UTF-16 or no text at all."""
+    if b"\0" not in data:
+        return find_secrets(data.decode(errors="replace"))
+    from charset_normalizer import from_bytes
+
+    if text := from_bytes(data).best():
+        return find_secrets(str(text))
+    # Compressed bytes spell `pw=` now and then, so only a key's own format counts here.
+    return _located(data, in_known_formats(data.replace(b"\0", b" ")))
 
 
 def redact(text: str) -> str:
@@ -57,7 +67,7 @@ class Redactor:
                 start, end = max(span.start - offset, 0), min(span.end - offset, len(data))
                 if start < end:
                     found.append(span._replace(start=start, end=end))
-                    if span.certainty >= Certainty.LIKELY:
+                    if span.certainty == Certainty.LIKELY:
                         self._remember(data[start:end])
         return bool(self._found[text])
 
@@ -82,6 +92,12 @@ class Redactor:
                 start, end = word.end() - back, word.end() + ahead
                 if start >= 0 and data[start:end] in self._values:
                     yield Span(start, end, "repeat", Certainty.LIKELY)
+
+
+def _located(data: bytes, spans: Iterable[Span]) -> list[Secret]:
+    likely = _merged(span for span in spans if span.certainty == Certainty.LIKELY)
+    breaks = [match.start() for match in re.finditer(b"\n", data)] if likely else []
+    return [Secret(span.kind, bisect_left(breaks, span.start) + 1) for span in likely]
 
 
 def _encoded(text: str) -> bytes:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING
 
-from skillbook.text.secrets.values import STAND_IN, Certainty, Span, is_random, judge
+from skillbook.text.secrets.values import STAND_IN, Certainty, Span, is_random, is_strong, judge
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
@@ -40,7 +40,7 @@ def _rule_set_spans(data: bytes) -> Iterator[Span]:
             # The hidden rules match parts of a credential, most of them harmless: a host, an ID.
             if found.visible or "secret" in kind:
                 start, end = found.location["start_offset"], found.location["end_offset"]
-                yield Span(offset + start, offset + end, kind, Certainty.CERTAIN)
+                yield Span(offset + start, offset + end, kind, Certainty.LIKELY)
 
 
 @cache
@@ -51,7 +51,8 @@ def _scanner() -> "Scanner":
 
 
 _PREFIXED_KEY = re.compile(
-    rb"(?:A[KS]IA(?=[A-Z0-9]{16}\b)|AIza|gh[pousr]_|github_pat_|sk-|sk_live_|rk_live_|xox[abprs]-)"
+    rb"(?:A[KS]IA(?=[A-Z0-9]{16}\b)|AIza|gh[pousr]_|github_pat_|sk-|sk_live_|rk_live_|xox[abprs]-"
+    rb"|(?:gh[pousr]-|github-pat-|[sr]k-live-|akia)(?=[a-z0-9]{16}))"  # as a folder's name has them
     rb"([\w-]{16,})"
 )
 _PRIVATE_KEY = re.compile(
@@ -67,14 +68,14 @@ def _partial_keys(data: bytes) -> Iterator[Span]:
         inside_word = data[max(match.start() - 1, 0) : match.start()].isalnum()
         fills_the_format = len(match[1]) >= 24 and match[1].isalnum() and len(set(match[1])) > 2
         if not inside_word and (fills_the_format or is_random(match[1])):
-            yield Span(*match.span(), "api-key", _certain_if(not STAND_IN.search(match[1])))
+            yield Span(*match.span(), "api-key", _likely_if(not STAND_IN.search(match[1])))
     for match in _PRIVATE_KEY.finditer(data):
         if match[1]:
-            yield Span(*match.span(), "private-key", _certain_if(len(set(match[1])) > 12))
+            yield Span(*match.span(), "private-key", _likely_if(len(set(match[1])) > 12))
 
 
-def _certain_if(real: bool) -> Certainty:
-    return Certainty.CERTAIN if real else Certainty.POSSIBLE
+def _likely_if(real: bool) -> Certainty:
+    return Certainty.LIKELY if real else Certainty.POSSIBLE
 
 
 _URL_PASSWORD = re.compile(rb"://[^\s:/\"'<>]{0,100}+:([^\s/\"'<>`]{1,200})@([\w.-]{1,100})")
@@ -89,7 +90,7 @@ def _url_passwords(data: bytes) -> Iterator[Span]:
     for match in _URL_PASSWORD.finditer(data):
         password, host = match.groups()
         certainty = judge(password)
-        if certainty == Certainty.LIKELY and _SAMPLE_HOST.fullmatch(host):
+        if certainty and _SAMPLE_HOST.fullmatch(host) and not is_strong(password):
             certainty = Certainty.POSSIBLE
         yield Span(*match.span(1), "url-password", certainty)
     for match in _GO_DSN.finditer(data):

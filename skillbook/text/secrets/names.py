@@ -77,7 +77,6 @@ _SETTER = re.compile(
 )
 _CODE = re.compile(rb"[&*!(]*[A-Za-z_][\w.?:-]*?(?:[(\[<{]|\.[A-Za-z_]+[!?]?$)|[(/]\W|\(\w+[:,)]")
 _IDENTIFIER = re.compile(rb"[&*!]?[A-Za-z_]+")
-_UUID = re.compile(rb"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _FILE = re.compile(rb"[\w./~-]+\.(?:pem|key|json|txt|ya?ml|env|crt|p12|go|py|[jt]s|md)(?::\d+)*")
 _LINE_END = re.compile(rb"[ \t]*(?:[\r\n#]|$)")
 
@@ -161,15 +160,15 @@ def _password_ceiling(name: bytes, value: bytes, literal: bool, in_config: bool)
         return Certainty.NONE
     if name.lower() == b"pass":  # more often a test's result
         is_result = not is_strong(value) or re.match(rb"(?i)test|[\d.]+m?s$", value)
-        return Certainty.NONE if is_result else Certainty.CERTAIN
+        return Certainty.NONE if is_result else Certainty.LIKELY
     if value.count(b" ") > 4 or (b" " in value and re.search(rb"(?i)pass|^ | $", value)):
         return Certainty.NONE  # a label or a message
     if literal or (is_strong(value) and not _IDENTIFIER.fullmatch(value)):
-        return Certainty.CERTAIN
+        return Certainty.LIKELY
     if is_plain_english(value) or b"pass" in value.lower():
         return Certainty.NONE
     is_set = in_config or name.startswith(b"-") or value.isdigit() or b"_" in name
-    return Certainty.CERTAIN if is_set and len(value) >= 4 else Certainty.NONE
+    return Certainty.LIKELY if is_set and len(value) >= 4 else Certainty.NONE
 
 
 def _token_ceiling(
@@ -179,13 +178,13 @@ def _token_ceiling(
         in_environment = name.isupper() and b"_" in name and len(value) >= 8 and is_strong(value)
         if not (in_environment or (generated and len(value) >= 20 and b"/" not in value[:12])):
             return Certainty.NONE
-        return Certainty.CERTAIN if in_environment and generated else Certainty.POSSIBLE
+        return Certainty.LIKELY if in_environment and generated else Certainty.POSSIBLE
     if generated:
-        return Certainty.LIKELY if _UUID.fullmatch(value) else Certainty.CERTAIN
+        return Certainty.LIKELY
     if b" " in value or len(value) < 6 or b"://" in value:
         return Certainty.NONE
     if is_strong(value) and not _IDENTIFIER.fullmatch(value):
-        return Certainty.CERTAIN if len(value) >= 8 else Certainty.POSSIBLE
+        return Certainty.LIKELY if len(value) >= 8 else Certainty.POSSIBLE
     return Certainty.LIKELY if in_shell and name.isupper() and len(value) >= 8 else Certainty.NONE
 
 
@@ -196,6 +195,7 @@ _ENGLISH = re.compile(
     rb"|private|public|unique|plaintext|flag|options?|arguments?|parameters?|prompts?|field|from"
     rb"|with|when|that|this|then|only|instead|because|since|unless|will|would|does|must|should"
     rb"|never|always|leaks|shows|puts|takes|works|fails|needs|exposes|switch|text|varchar|bytes"
+    rb"|[a-z]+case|numeric|ascii|static|fresh|ready|enough|known|taken|stolen|written|forgotten"
 )
 
 
@@ -219,6 +219,6 @@ def _cookies(data: bytes, lowered: bytes) -> Iterator[Span]:
 def cookie_values(data: bytes, start: int, end: int) -> Iterator[Span]:
     for match in _COOKIE.finditer(data[start:end]):
         if match[1].lower() not in _COOKIE_SETTINGS and len(match[2]) >= 8:
-            ceiling = Certainty.CERTAIN if is_strong(match[2]) else Certainty.POSSIBLE
+            ceiling = Certainty.LIKELY if is_strong(match[2]) else Certainty.POSSIBLE
             certainty = min(judge(match[2]), ceiling)
             yield Span(start + match.start(2), start + match.end(2), "cookie", certainty)

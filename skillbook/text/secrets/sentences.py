@@ -20,6 +20,7 @@ _WORD = re.compile(
     r"(?:(?:[\"'`]|“|‘)(?P<quoted>[^\n\"'`]{1,100}?)(?:[\"'`]|”|’)"  # noqa: RUF001
     r"|(?P<bare>[!-~]{1,200}+)|[\x80-\xff]{1,40}+)".encode()
 )
+_CONDITION = re.compile(rb"(?i)\b(?:if|when|unless|whether|until|once|sure|that)\b[^.,;\n]*\Z")
 _VERBS = (b"is", b"was", b"are", b"it's", b"its", b"ist", b"es", b"est")
 _LINKS = (*_VERBS, b"to", b"be", b"now", b"use", b"try", b"with", b"-", b"=", b"/")
 _AS_THE_PASSWORD = re.compile(
@@ -92,7 +93,10 @@ def _certainty(
         is_name = b"." in value or value.isupper()
         return judge(value) if (stated or is_sql) and not is_name else Certainty.NONE
     ends = word["bare"] != value or word.string[word.end() : word.end() + 1] in (b"", b"\n", b"\r")
-    is_word = re.fullmatch(rb"[A-Za-z-]+|\d+", value) and not is_plain_english(value)
+    is_word = re.fullmatch(rb"[A-Za-z]+(?:(?:-[A-Za-z]+){2,})?|\d+", value)
+    supposed = _CONDITION.search(word.string, max(mention.start() - 40, 0), mention.start())
+    if supposed or is_plain_english(value):
+        return Certainty.NONE
     return judge(value) if stated and ends and is_word else Certainty.NONE
 
 

@@ -9,10 +9,9 @@ class Certainty(IntEnum):
     NONE = 0
     """A placeholder, a reference or code."""
     POSSIBLE = 1
-    """Probably a sample, such as `changeme`."""
+    """Probably a sample, such as `changeme`. It is redacted, but blocks nothing."""
     LIKELY = 2
-    """A plain word where a password goes."""
-    CERTAIN = 3
+    """Enough to block a lesson."""
 
 
 class Span(NamedTuple):
@@ -46,6 +45,7 @@ _PLACEHOLDER = re.compile(
 )
 STAND_IN = re.compile(
     rb"(?i)example|your|xxxx|\.\.\.|placeholder|change.?(?:me|it)|dummy|sample|fake|redacted"
+    rb"|^123e4567-|^550e8400-"
 )
 # Made only of the words that manuals and local test setups use, as in `my-secret-pw`.
 _SAMPLE = re.compile(
@@ -61,7 +61,7 @@ def judge(value: bytes) -> Certainty:
         return Certainty.NONE
     if STAND_IN.search(value) or _SAMPLE.fullmatch(value) or len(value) < 4:
         return Certainty.POSSIBLE
-    return Certainty.CERTAIN if is_strong(value) else Certainty.LIKELY
+    return Certainty.LIKELY
 
 
 _LETTER = re.compile(rb"[A-Za-z]")
