@@ -87,6 +87,14 @@ password = §
 run(["deploy", "--password", "§"])
 config["password"] = "§"
 requirepass §
+useradd -p § ann
+mc alias set s3 https://s3.corp.io ann §
+wpa_passphrase Home §
+xfreerdp /u:ann /p:§ /v:host
+fly secrets set STRIPE=§
+define('DB_PASSWORD', '§');
+page.fill('#password', '§')
+DB_PASSWORD=${DB_PASSWORD:-§}
 CREATE USER app IDENTIFIED BY '§';
 ALTER ROLE app WITH PASSWORD '§';
 The password is §.
@@ -104,6 +112,12 @@ The staging login is admin with §, so use that.
 log in as admin / § and look
 the credentials are admin:§
 pw: §
+user ann, pass §
+the sudo password's §
+| password | § |
+snowsql -u ann -P §
+requests.get(url, auth=("ann", "§"))
+smtp.login('ann', '§')
 Das Passwort ist §
 数据库密码是§
 """.strip().splitlines()
@@ -154,6 +168,8 @@ docker login corp.io && docker run -p 8080:80 app
 mysql -u root -p shop
 mysql -P3306 -h db --password
 psql -p 5432 -U app --no-password shop2024
+docker run -u app -p 8080:80/tcp a && mysql -u app -P 3306
+Pass python3.12 to uv, and pass item42 on.
 git push -u origin main:main
 curl -fsSL https://corp.io/a | sort -u a:b
 llm --max-tokens 100 --token-limit 4096 --tokenizer cl100k_base

@@ -8,7 +8,14 @@ from collections.abc import Iterator
 from functools import cache
 
 from skillbook.text.secrets.names import cookie_values, is_plain_english
-from skillbook.text.secrets.values import ARGUMENT, Certainty, Span, argument_at, judge
+from skillbook.text.secrets.values import (
+    ARGUMENT,
+    Certainty,
+    Span,
+    argument_at,
+    judge,
+    looks_made_up,
+)
 
 _FLAGS = r"(?: +-\S+){0,6}"
 _NOT_A_FLAG = r" +(?!-)"
@@ -53,6 +60,11 @@ _SYNTAX = {
         _after("put-parameter(?=.{0,400}SecureString)", _option("--value")),
     ],
     "kubectl": [_after("create secret", r"--from-literal[= ][\"']?(?!user)[\w.-]+=")],
+    "fly flyctl supabase": [_after("secrets set", r" \w+=")],
+    "mc": [r"^ +alias +set(?: +\S+){3} +"],
+    "wpa_passphrase": [r"^ +\S+ +"],
+    "useradd usermod": [_option("-p")],
+    "xfreerdp": [r"\s/p:"],
     "vault": [r"^ +login +(?!-|\w+=)"],
     "security": [
         _after(r"add-\w+-password", _option("-w")),
@@ -84,6 +96,12 @@ _PIPED = re.compile(
 _HERE_STRING = re.compile(
     rb"(?:-stdin|--with-token|sudo -S|secret set)[^\n<]{0,100}+<<< *" + ARGUMENT
 )
+# Any other program that is given a user, and then something that is no port, path or word.
+_USER_THEN_PASSWORD = re.compile(rb" -[uU] ?[^\s-]\S{0,60}+(?: \S{1,60}+){0,4}? -[pP] ?" + ARGUMENT)
+_LOGIN_CALL = re.compile(
+    rb"(?:[aA]uth|[lL]ogin|[cC]redentials?|authenticate)(?: ?= ?)?\("
+    rb"\\?[\"'][^\n\"']{1,80}+[\"'], ?(?=\\?[\"'])" + ARGUMENT
+)
 
 
 def in_commands(data: bytes, lowered: bytes) -> Iterator[Span]:
@@ -95,6 +113,11 @@ def in_commands(data: bytes, lowered: bytes) -> Iterator[Span]:
         for match in pattern.finditer(data) if sign in data else ():
             start, end = argument_at(match)
             yield Span(start, end, "password", judge(data[start:end]))
+    for pattern in (_USER_THEN_PASSWORD, _LOGIN_CALL):
+        for match in pattern.finditer(data):
+            start, end = argument_at(match)
+            if looks_made_up(data[start:end]):
+                yield Span(start, end, "password", judge(data[start:end]))
 
 
 def _arguments_of(program: bytes, lowered: bytes) -> Iterator[tuple[int, int]]:

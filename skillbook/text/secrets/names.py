@@ -60,7 +60,7 @@ _QUOTE = rb"(?:\\{0,3}[\"'])"
 _LINK = re.compile(
     rb"%(q)s?(?:,?\s{1,40}|,)%(q)s?value%(q)s?[ ]?[:=][ ]?(?P<pair>)"
     rb"|%(q)s?[\]}*`]{0,2}(?:: ?(?:str|string)(?= ?=))?[ \t]{0,40}"
-    rb"(?P<sign>:=|=>|\?=|=(?!=)|:(?![:/]))(?:\*\*(?= ))?(?P<gap>[ \t]{0,40})"
+    rb"(?P<sign>:-(?=[^\s}]{1,100}\})|:=|=>|\?=|=(?!=)|:(?![:/]))(?:\*\*(?= ))?(?P<gap>[ \t]{0,40})"
     rb"(?:[|>]-?\s{1,40}(?<=[ ]{2}))?"
     rb"|(?P<tag>>)(?=[^<\n]{1,200}</)"
     rb"|(?P<comma>%(q)s,\s{0,40})(?=%(q)s)"
@@ -73,7 +73,7 @@ _SCHEME = re.compile(rb"(?i)(?:bearer|basic|token|api-?key|bot|negotiate|ntlm) +
 _NEXT_FIELD = re.compile(rb"[;&,][\w .-]{1,40}=|[;&]$|</|&&|\|\||[}\]]+[,;]?$")
 _SETTER = re.compile(
     rb"(?:\b(?:set|setx|setenv|env|config|arg)(?: +(?:-[\w-]+|global|set)){0,3} +[\"']?(?:\S*[:/])?"
-    rb"|(?:env|variable|set|add|put|header|property)\( ?[\"'])$"
+    rb"|(?:env|variable|set|add|put|header|property|define|fill|type)\( ?[\"']#?)$"
 )
 _CODE = re.compile(rb"[&*!(]*[A-Za-z_][\w.?:-]*?(?:[(\[<{]|\.[A-Za-z_]+[!?]?$)|[(/]\W|\(\w+[:,)]")
 _IDENTIFIER = re.compile(rb"[&*!]?[A-Za-z_]+")
@@ -108,7 +108,9 @@ def _gives_a_value(name: bytes, before: bytes, link: re.Match[bytes]) -> bool:
     if link["sign"]:
         if link[0].startswith(b"`") and name.startswith(b"-"):
             return False  # an option and what it is for, in a manual
-        return not before.endswith((b"unexpected ", b"invalid ", b"--- ", b"${"))
+        if before.endswith(b"${"):
+            return link["sign"] in (b":-", b":=")  # the variable's default
+        return not before.endswith((b"unexpected ", b"invalid ", b"--- "))
     if link["tag"] or link["pair"] is not None or name.startswith(b"-"):
         return True
     return name.lower() in (b"bearer", b"requirepass", b"masterauth") or bool(
@@ -141,7 +143,11 @@ def _value_after(
     if not quoted and _CODE.match(value) and not (generated and b"(" not in value):
         return None
     # `NAME=word` and `--name=word` in a shell. In code, a bare word is a variable.
-    in_shell = link["sign"] == b"=" and not link["gap"] and data[end : end + 1] not in (b",", b")")
+    in_shell = (
+        link["sign"] in (b"=", b":-")
+        and not link["gap"]
+        and data[end : end + 1] not in (b",", b")")
+    )
     if kind == "password":
         alone = not before.rpartition(b"\n")[2].strip(b" \t-*") and _LINE_END.match(data, end)
         in_config = (alone and b"_" not in value) or not link["sign"]

@@ -4,35 +4,29 @@ import re
 from collections.abc import Iterator
 
 from skillbook.text.secrets.names import is_plain_english
-from skillbook.text.secrets.values import Certainty, Span, is_random, is_strong, judge
+from skillbook.text.secrets.values import Certainty, Span, is_random, judge, looks_made_up
 
 _MENTION = re.compile(
     r"(?:(?P<password>pass(?:word|wd|phrase|code|wort)|pwd?|pin|kennwort|contraseña|mot de passe"
     r"|senha|пароль|Пароль|密码|パスワード|비밀번호)"
     r"|(?P<login>log ?in|sign in|credentials|creds|authenticate|unlock)"
-    r"|token|secret|key)(?=[ \t,:]|[^\x00-\x7f])".encode()
+    r"|pass|token|secret|key)(?:'s)?(?=[ \t,:]|[^\x00-\x7f])".encode()
 )
 _OTHER_SENSE = re.compile(
     rb"(?:[a-z0-9]|no-|(?:cache|public|primary|foreign|idempotency|page|next|unexpected)[ _-])\Z"
 )
 _WORD = re.compile(
-    r"(?:[ \t,:]|：|是|为|は)*+"  # noqa: RUF001
+    r"(?::\s{1,4}|[ \t,:]|：|是|为|は)*+"  # noqa: RUF001
     r"(?:(?:[\"'`]|“|‘)(?P<quoted>[^\n\"'`]{1,100}?)(?:[\"'`]|”|’)"  # noqa: RUF001
     r"|(?P<bare>[!-~]{1,200}+)|[\x80-\xff]{1,40}+)".encode()
 )
 _CONDITION = re.compile(rb"(?i)\b(?:if|when|unless|whether|until|once|sure|that)\b[^.,;\n]*\Z")
 _VERBS = (b"is", b"was", b"are", b"it's", b"its", b"ist", b"es", b"est")
-_LINKS = (*_VERBS, b"to", b"be", b"now", b"use", b"try", b"with", b"-", b"=", b"/")
+_LINKS = (*_VERBS, b"to", b"be", b"now", b"use", b"try", b"with", b"-", b"=", b"/", b"|")
 _AS_THE_PASSWORD = re.compile(
     rb" (?:as|is|for) (?:the|my|our|its|your) (?:\w+ )?pass(?:word|phrase)\b"
 )
 _LAST_WORD = re.compile(rb"(?:^|\s)[\"'`]?([^\s\"'`]+)[\"'`]?$")
-# Names of algorithms, versions, amounts, addresses, paths and code hold digits and symbols too.
-_TECHNICAL = re.compile(
-    rb"(?i)(?:sha|md|aes|rsa|ed|utf|base|argon|pbkdf|oauth|[hre]s|x|v|ipv|tls|ssl|http|pkcs|fido|ec"
-    rb"|iso|rfc|python|auth|win|u?int)-?\d[\w.+-]{0,9}$|\d[\d.,+]*-?[a-z-]*$|[-$#@*/.~]|.*[(\[{<=|]"
-    rb"|.*://|.*\.[a-z]{1,5}(?::\d+)*$|.*/.*/|[a-z-]+[!*]+$"
-)
 
 
 def in_sentences(data: bytes, lowered: bytes) -> Iterator[Span]:
@@ -41,7 +35,7 @@ def in_sentences(data: bytes, lowered: bytes) -> Iterator[Span]:
             yield from _after(data, mention)
     for phrase in _AS_THE_PASSWORD.finditer(lowered):
         word = _LAST_WORD.search(data, max(phrase.start() - 100, 0), phrase.start())
-        if word and _looks_made_up(word[1]):
+        if word and looks_made_up(word[1]):
             yield Span(*word.span(1), "password", judge(word[1]))
 
 
@@ -69,12 +63,18 @@ def _after(data: bytes, mention: re.Match[bytes]) -> Iterator[Span]:
 def _certainty(
     mention: re.Match[bytes], value: bytes, word: re.Match[bytes], previous: bytes, place: int
 ) -> Certainty:
-    made_up = _looks_made_up(value)
+    made_up = looks_made_up(value)
+    if mention[0] == b"pass":  # a verb, unless a user's name came just before
+        before = word.string[max(mention.start() - 40, 0) : mention.start()]
+        is_noun = previous in _VERBS or re.search(
+            rb"(?i)\buser(?:name)?\b:? \S+ (?:and )?$", before
+        )
+        return judge(value) if made_up and is_noun and place <= 1 else Certainty.NONE
     if not (mention["password"] or mention["login"]):
         named = previous in _VERBS or mention[0] != b"key"
         return (
             judge(value)
-            if made_up and named and len(value) >= 16 and is_random(value)
+            if made_up and named and len(value) >= 12 and (is_random(value) or previous in _VERBS)
             else Certainty.NONE
         )
     if mention["login"]:
@@ -98,7 +98,3 @@ def _certainty(
     if supposed or is_plain_english(value):
         return Certainty.NONE
     return judge(value) if stated and ends and is_word else Certainty.NONE
-
-
-def _looks_made_up(value: bytes) -> bool:
-    return is_strong(value) and not _TECHNICAL.match(value)

@@ -75,6 +75,19 @@ def is_strong(value: bytes) -> bool:
     return bool(_DIGIT_OR_SYMBOL.search(value)) or (len(value) >= 10 and is_random(value))
 
 
+# Names of algorithms, versions, amounts, addresses, paths and code hold digits and symbols too.
+_TECHNICAL = re.compile(
+    rb"(?i)(?:sha|md|aes|rsa|ed|utf|base|argon|pbkdf|oauth|[hre]s|x|v|ipv|tls|ssl|http|pkcs|fido|ec"
+    rb"|iso|rfc|python|auth|win|u?int)-?\d[\w.+-]{0,9}$|\d[\d.,+]*-?[a-z-]*$|[-$#@*/.~]|.*[(\[{<=|]"
+    rb"|.*://|.*\.[a-z]{1,5}(?::\d+)*$|.*/.*/|[a-z-]+[!*]+$|[\d.:]+/(?:tcp|udp)$"
+)
+
+
+def looks_made_up(value: bytes) -> bool:
+    """Whether a value passes for a password even where its place says little."""
+    return is_strong(value) and not _TECHNICAL.match(value)
+
+
 _DIGIT = re.compile(rb"[0-9]")
 _SAME_KIND_RUN = re.compile(rb"[A-Z]?[a-z]+|[A-Z]+|[0-9]+")
 
