@@ -80,8 +80,7 @@ def replay(sessions: list[Path], folder: Path, model: str, jobs: int) -> list[Le
     """One `learn` for each session, as the hooks do."""
     book = Book.init(folder)
     config = book.path / "skillbook.toml"
-    settings = config.read_text().replace("[policy]", "[policy]\nkeep_task_text = true", 1)
-    config.write_text(settings)
+    config.write_text(config.read_text().replace("task_text = false", "task_text = true"))
     if model != "none":  # Fetches the Reflector's replies side by side; the replay reuses them.
         book.learn(sessions, model={"reflector": model, "curator": "none"}, jobs=jobs, dry_run=True)
     files: dict[str, str] = {}

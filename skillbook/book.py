@@ -165,8 +165,11 @@ class Book:
     def why(self, ref: str) -> Provenance:
         """The runs, votes, reviews and edits behind a skill."""
         from skillbook.recall.provenance import provenance_of
+        from skillbook.store.runs import with_quotes
 
-        return provenance_of(*self._reader.one(ref, any_state=True), self._reader.actor)
+        story = provenance_of(*self._reader.one(ref, any_state=True), self._reader.actor)
+        runs = story.runs if self.agent else with_quotes(self._store, story.skill.id, story.runs)
+        return replace(story, runs=runs)
 
     def log(self, ref: str | None = None, limit: int = 20) -> builtins.list[LogEntry]:
         """The latest commits of the book, or of one skill."""
@@ -175,11 +178,13 @@ class Book:
         return read_history(self._reader, ref, limit)
 
     def review(self) -> builtins.list[ReviewItem]:
-        """What waits for a person: the inbox, then the disputed skills."""
+        """What waits for a person: the inbox, disputed skills, then unconfirmed lessons."""
         from skillbook.curation.previews import review_items
         from skillbook.store.draft import Draft
+        from skillbook.store.runs import with_quotes
 
-        return review_items(Draft(self._store.catalog(), self._reader.actor))
+        items = review_items(Draft(self._store.catalog(), self._reader.actor))
+        return [replace(i, evidence=with_quotes(self._store, i.id, i.evidence)) for i in items]
 
     def diff(self, revisions: str) -> BookDiff:
         """What became of the lessons between `A..B`, `A...B`, or `A` and the working files."""

@@ -14,6 +14,7 @@ import typer
 from skillbook.book import Book
 from skillbook.errors import InvalidError
 from skillbook.model import limits
+from skillbook.model.naming import clip
 
 if TYPE_CHECKING:
     from skillbook.model.result import DeltaResult, Result
@@ -121,3 +122,13 @@ def count(number: int, noun: str) -> str:
 
 def _printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def run_line(run: dict[str, Any]) -> str:
+    """A run that showed a lesson, with the words that the lesson rests on."""
+    name = clip(run.get("id") or run["key"][:16], 200)
+    if basis := run.get("basis"):
+        return f"{name}  {basis}" + (f': "{clip(run["quote"], 300)}"' if run.get("quote") else "")
+    source = f" (by {run['outcome_source']})" if run.get("outcome_source") else ""
+    task = f": {clip(run['task'], 90)}" if run.get("task") else ""
+    return f"{name}  {run.get('outcome', '')}{source}{task}"

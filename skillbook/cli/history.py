@@ -14,6 +14,7 @@ from skillbook.cli.common import (
     NamespaceOption,
     RefArgument,
     open_book,
+    run_line,
     say,
     say_json,
 )
@@ -45,7 +46,7 @@ def why(
     say(f"{headline(story.skill)}\n{story.skill.description}")
     parts = {
         "History": [line for record in story.history for line in _event(record)],
-        "Runs": list(map(_run, story.runs)),
+        "Runs": list(map(run_line, story.runs)),
         "Votes": list(map(_vote, story.votes)),
     }
     for title, lines in parts.items():
@@ -90,12 +91,6 @@ def _event(record: dict[str, Any]) -> Iterator[str]:
     for hunk in record.get("changes", {}).get("body") or ():
         yield from (f"    - {clip(line, 160)}" for line in hunk["before"][:5])
         yield from (f"    + {clip(line, 160)}" for line in hunk["after"][:5])
-
-
-def _run(run: dict[str, Any]) -> str:
-    source = f" (by {run['outcome_source']})" if run.get("outcome_source") else ""
-    task = f": {clip(run['task'], 90)}" if run.get("task") else ""
-    return f"{run.get('id') or run['key'][:16]}  {run.get('outcome', '')}{source}{task}"
 
 
 def _vote(vote: dict[str, Any]) -> str:

@@ -25,23 +25,26 @@ from skillbook.meter import Meter
 if TYPE_CHECKING:
     from skillbook.learning.report import LearnReport
 
-Host = Literal["claude-code", "codex"]
+Host = Literal["claude-code", "codex", "gemini", "copilot", "pi"]
 
 
 def learn(
     paths: Annotated[
-        list[Path] | None, typer.Argument(metavar="PATH...", help="Files and folders of runs.")
+        list[Path] | None,
+        typer.Argument(metavar="PATH...", help="Files and folders of runs or sessions."),
     ] = None,
     outcome: Annotated[
-        Literal["success", "failed"] | None,
-        typer.Option(case_sensitive=False, help="For the runs that do not state one."),
+        Literal["success", "failed", "unknown"] | None,
+        typer.Option(case_sensitive=False, help="The outcome of runs that do not state one."),
     ] = None,
     host: Annotated[
         Host | None,
-        typer.Option("--from", case_sensitive=False, help="This project's saved transcripts."),
+        typer.Option(
+            "--from", case_sensitive=False, help="Read this agent's saved sessions of the project."
+        ),
     ] = None,
     queued: Annotated[
-        bool, typer.Option("--queued", help="What the agents' hooks have queued.")
+        bool, typer.Option("--queued", help="Read the sessions that the agents' hooks have queued.")
     ] = False,
     dry_run: DryRunOption = False,
     model: shared.ModelOption = None,
@@ -58,7 +61,7 @@ def learn(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn lessons from finished runs."""
+    """Learn lessons from sessions and runs that have already happened."""
     if sum(map(bool, (paths, host, queued))) != 1:
         raise typer.BadParameter(
             "name files or folders of runs, or give one of --from and --queued"
@@ -130,9 +133,9 @@ def _show(report: "LearnReport", dry_run: bool) -> None:
         if result.outcome in ("applied", "held") and (text := operation.get("content")):
             say("\n".join(f"          {line}" for line in text.splitlines()))
     say(
-        f"Read {count(report.read, 'run')}: {report.learned} learned, {report.skipped} skipped, "
+        f"Read {count(report.read, 'run')}: {report.learned} analysed, {report.skipped} skipped, "
         f"{report.failed} failed."
-        + (" They hold no lesson." if report.learned and not report.results else "")
-        + (f" Used {report.usage}." if report.usage else "")
+        + (" No lesson was found." if report.learned and not report.results else "")
+        + (f" The model used {report.usage}." if report.usage else "")
         + (" Nothing was written." if dry_run else "")
     )

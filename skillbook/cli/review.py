@@ -18,7 +18,7 @@ from skillbook.cli.common import (
     say_json,
     warn,
 )
-from skillbook.cli.review_walk import show, summary, walk
+from skillbook.cli.review_walk import UNCONFIRMED, show, summary, walk
 from skillbook.errors import NotFoundError
 from skillbook.model.result import DeltaResult, Result
 
@@ -28,24 +28,34 @@ if TYPE_CHECKING:
 
 def review(
     ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Only these, shown in full.")
+        list[str] | None, typer.Argument(metavar="[ID]...", help="Show only these, in full.")
     ] = None,
     by: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only what this agent or person proposed.")
+        str | None,
+        typer.Option(metavar="NAME", help="Show only what this agent or person proposed."),
     ] = None,
     prompts: Annotated[
         bool | None,
-        typer.Option("--walk/--list", help="Ask about each, or just list. A terminal walks."),
+        typer.Option(
+            "--walk/--list",
+            help="Ask about each entry in turn (the default in a terminal), or only list them.",
+        ),
     ] = None,
-    approve_all: Annotated[bool, typer.Option("--approve-all", help="Apply each entry.")] = False,
-    reject_all: Annotated[bool, typer.Option("--reject-all", help="Tombstone each.")] = False,
-    dismiss_all: Annotated[bool, typer.Option("--dismiss-all", help="Just drop each.")] = False,
+    approve_all: Annotated[
+        bool, typer.Option("--approve-all", help="Approve every entry.")
+    ] = False,
+    reject_all: Annotated[
+        bool, typer.Option("--reject-all", help="Reject every entry, for good.")
+    ] = False,
+    dismiss_all: Annotated[
+        bool, typer.Option("--dismiss-all", help="Drop every entry; it may be proposed again.")
+    ] = False,
     reason: ReasonOption = None,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Decide on what waits for a person."""
+    """Approve, reject or dismiss the lessons and changes that wait for you."""
     verdicts = {"approve": approve_all, "reject": reject_all, "dismiss": dismiss_all}
     bulk = [verdict for verdict, wanted in verdicts.items() if wanted]
     if len(bulk) + bool(prompts) > 1 or (prompts and as_json):
@@ -60,12 +70,15 @@ def review(
     elif not items:
         warn("Nothing waits for review.")
     elif prompts or (prompts is None and in_terminal and not ids):
-        walk(opened, [item.id for item in items])
+        walk(opened, items)
     elif ids:
         for item in items:
             show(item)
     else:
-        say("\n".join(map(summary, items)))
+        unconfirmed = [item for item in items if item.lapses]
+        lines = [summary(item) for item in items if not item.lapses]
+        lines += [f"\n{UNCONFIRMED}", *map(summary, unconfirmed)] if unconfirmed else []
+        say("\n".join(lines).strip())
         warn("See one with `skillbook review ID`; then `approve`, `reject` or `dismiss` it.")
 
 
@@ -75,7 +88,9 @@ def _chosen(items: list["ReviewItem"], ids: list[str], by: str | None) -> list["
 
     for ref in ids:
         if not any(ref in names(item) for item in items):
-            raise NotFoundError(f"nothing that waits goes by {ref!r}; see `skillbook review`")
+            raise NotFoundError(
+                f"nothing that waits has the ID or name {ref!r}; see `skillbook review`"
+            )
     return [
         item
         for item in items

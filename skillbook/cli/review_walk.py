@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from skillbook.book import Book
-from skillbook.cli.common import read_text, say, say_results, warn
+from skillbook.cli.common import read_text, run_line, say, say_results, warn
 from skillbook.errors import InvalidError
 from skillbook.model.naming import clip
 from skillbook.model.result import DeltaResult
@@ -23,11 +23,17 @@ if TYPE_CHECKING:
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_EVIDENCE = 10
 
+UNCONFIRMED = (
+    "Only one session suggests the following lessons, and they need no decision. Each goes live "
+    "if a second session shows it or you approve it, and otherwise lapses."
+)
+
 
 def summary(item: "ReviewItem") -> str:
     skill = item.proposed or item.skill
     lesson = f"\n    {clip(skill.lesson.text, 200)}" if skill else ""
-    return f"{_headline(item)}{lesson}\n    Why: {clip(item.reason, 300)}"
+    why = f"It lapses after {item.lapses}." if item.lapses else f"Why: {clip(item.reason, 300)}"
+    return f"{_headline(item)}{lesson}\n    {why}"
 
 
 def show(item: "ReviewItem") -> None:
@@ -44,19 +50,30 @@ def show(item: "ReviewItem") -> None:
     say()
 
 
-def walk(book: Book, ids: list[str]) -> None:
+def walk(book: Book, items: list["ReviewItem"]) -> None:
     """Each answer is committed at once, so stopping loses none."""
+    unconfirmed = [item.id for item in items if item.lapses]
     try:
-        for number, item_id in enumerate(ids, 1):
-            # An earlier answer may have settled this one, or changed its skill.
-            if item := next((item for item in book.review() if item.id == item_id), None):
-                say(f"\n[{number}/{len(ids)}]")
-                show(item)
-                if not _decide(book, item):
-                    break
+        finished = _ask_about(book, [item.id for item in items if not item.lapses])
+        if finished and unconfirmed:
+            say(f"\n{UNCONFIRMED}")
+            if _agrees(f"Go through them ({len(unconfirmed)}) anyway?"):
+                _ask_about(book, unconfirmed)
     except (EOFError, KeyboardInterrupt):
         say()
-    warn(f"Still waiting: {len(book.review())}.")
+    warn(f"Still waiting: {sum(not item.lapses for item in book.review())}.")
+
+
+def _ask_about(book: Book, ids: list[str]) -> bool:
+    """False if the person quits."""
+    for number, item_id in enumerate(ids, 1):
+        # An earlier answer may have decided this one, or changed its skill.
+        if item := next((item for item in book.review() if item.id == item_id), None):
+            say(f"\n[{number}/{len(ids)}]")
+            show(item)
+            if not _decide(book, item):
+                return False
+    return True
 
 
 def _decide(book: Book, item: "ReviewItem") -> bool:
@@ -71,7 +88,8 @@ def _decide(book: Book, item: "ReviewItem") -> bool:
         choice = next((c for c in choices if answer and c.startswith(answer)), None)
         if choice in ("skip", "quit"):
             return choice == "skip"
-        if choice in ("approve", "edit") and item.stale and not _overwrites():
+        overwrites = choice in ("approve", "edit") and item.stale
+        if overwrites and not _agrees("Overwrite the later change?"):
             continue
         try:
             body = _edited(body) if choice == "edit" else body
@@ -95,8 +113,8 @@ def _act(book: Book, item: "ReviewItem", choice: str, body: str) -> DeltaResult:
     return book.approve(item.id, force=item.stale, **edits)
 
 
-def _overwrites() -> bool:
-    return input("Overwrite the later change? [y/N] ").strip().lower() in ("y", "yes")
+def _agrees(question: str) -> bool:
+    return input(f"{question} [y/N] ").strip().lower() in ("y", "yes")
 
 
 def _edited(body: str) -> str:
@@ -137,7 +155,7 @@ def _background(item: "ReviewItem") -> Iterator[tuple[str, str]]:
 
 def _evidence(fact: dict[str, Any]) -> str:
     if "key" in fact:
-        return clip(f"run {fact.get('id') or fact['key'][:16]} {fact.get('outcome', '')}", 200)
+        return f"run {run_line(fact)}"
     parts = (fact.get(key) for key in ("actor", "task", "reason"))
     return clip(" - ".join(map(str, filter(None, parts))), 300)
 

@@ -91,7 +91,7 @@ def stats(reader: Reader, *, top: int = 5) -> Stats:
     counts |= {status: statuses[status] for status in ("verified", "candidate", "disputed")}
     if not reader.actor.is_agent:
         counts |= {state: states[state] for state in ("archived", "rejected")}
-        counts["inbox"] = len(catalog.inbox)
+        counts["inbox"] = sum(not entry.lapses for entry in catalog.inbox.values())
     # A combined skill's votes are in the counters of the one that took it in.
     absorbed = {other for entry in catalog.entries.values() for other in entry.standing.absorbed}
     voted = [s for s in known if (s.helpful or s.harmful) and s.id not in absorbed]

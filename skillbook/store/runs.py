@@ -70,14 +70,18 @@ def save_local_note(store: Store, note: dict[str, Any]) -> None:
     write_atomically(file, json.dumps(note).encode())
 
 
-def read_quotes(store: Store, skill_id: str) -> dict[str, str]:
-    """The person's words behind a lesson, by run key. They stay on this machine."""
-    return _read_local(_quotes_file(store, skill_id))
+def with_quotes(
+    store: Store, skill_id: str, runs: tuple[dict[str, Any], ...]
+) -> tuple[dict[str, Any], ...]:
+    """The runs behind a lesson, each with the person's words if this machine has them."""
+    quotes = _read_local(_quotes_file(store, skill_id)) if runs else {}
+    return tuple(r | {"quote": quotes[r["key"]]} if r.get("key") in quotes else r for r in runs)
 
 
 def save_quote(store: Store, skill_id: str, run_key: str, quote: str) -> None:
-    quotes = read_quotes(store, skill_id) | {run_key: quote}
-    write_atomically(_quotes_file(store, skill_id), json.dumps(quotes).encode())
+    """Outside the book, because a person's words are not for everyone who can read that."""
+    file = _quotes_file(store, skill_id)
+    write_atomically(file, json.dumps(_read_local(file) | {run_key: quote}).encode())
 
 
 def _quotes_file(store: Store, skill_id: str) -> Path:
