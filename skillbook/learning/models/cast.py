@@ -11,6 +11,7 @@ from skillbook.learning.models.model import Model
 from skillbook.learning.models.receipts import Receipts
 from skillbook.learning.models.settings import ROLES, Role, choose
 from skillbook.learning.models.spec import Spec
+from skillbook.learning.models.spending import SpendingLog
 from skillbook.store.store import Store
 
 ModelNames = str | Mapping[str, Any] | None
@@ -29,16 +30,16 @@ class Cast:
         return replace(self, names={**self._flags, role: name}) if name else self
 
     def spec(self, role: Role) -> Spec | None:
-        choice = choose(role, self._flags, self.store.layout.config.models)
+        choice = choose(role, self._flags, self.store.layout.config.models, self.store.root)
         if not choice:
             return None
-        if choice.from_book:
+        if choice.origin == "book":
             require_consent(self.store.root, choice.spec)
         return replace(choice.spec, timeout=self.timeout or choice.spec.timeout)
 
     def model(self, role: Role, receipts: Receipts | None = None) -> Model | None:
         spec = self.spec(role)
-        return Model(spec, self.meter, receipts) if spec else None
+        return Model(spec, self.meter, receipts, SpendingLog(self.store.root)) if spec else None
 
     @property
     def _flags(self) -> Mapping[str, Any]:

@@ -5,7 +5,6 @@ Consent is kept in the user's own config folder, where no clone, pull or ZIP can
 
 import hashlib
 import json
-import os
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from typing import NamedTuple
 from skillbook.learning.models.interface import SetupError
 from skillbook.learning.models.settings import book_specs
 from skillbook.learning.models.spec import Spec
+from skillbook.learning.models.user_settings import config_folder
 from skillbook.store.config import load_config
 from skillbook.store.locate import CONFIG_FILE
 
@@ -72,8 +72,7 @@ def _marker(book: Path, spec: Spec) -> Path:
 
 
 def _folder(book: Path) -> Path:
-    config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    return config / "skillbook" / "trusted" / _digest(str(book.resolve()))
+    return config_folder() / "trusted" / _digest(str(book.resolve()))
 
 
 def _digest(*parts: str | None) -> str:

@@ -21,6 +21,15 @@ class Usage:
     def tokens(self) -> int:
         return self.input_tokens + self.output_tokens
 
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.calls + other.calls,
+            self.reused + other.reused,
+            self.input_tokens + other.input_tokens,
+            self.output_tokens + other.output_tokens,
+            self.cost if other.cost is None else (self.cost or 0) + other.cost,
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -54,12 +63,7 @@ class Meter:
 
     def add(self, input_tokens: int, output_tokens: int, cost: float | None = None) -> None:
         with self._lock:
-            self.usage = replace(
-                self.usage,
-                input_tokens=self.usage.input_tokens + input_tokens,
-                output_tokens=self.usage.output_tokens + output_tokens,
-                cost=self.usage.cost if cost is None else (self.usage.cost or 0) + cost,
-            )
+            self.usage += Usage(0, 0, input_tokens, output_tokens, cost)
 
     def count_reuse(self) -> None:
         with self._lock:

@@ -2,6 +2,7 @@
 
 import logging
 import random
+import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -13,12 +14,14 @@ from skillbook.learning.models.interface import (
     Message,
     Prompt,
     Reply,
+    SetupError,
     UnavailableError,
 )
 from skillbook.learning.models.meter import Meter
 from skillbook.learning.models.receipts import Receipts, fingerprint
 from skillbook.learning.models.replies import S, parse_reply, without_thinking
 from skillbook.learning.models.spec import Spec
+from skillbook.learning.models.spending import SpendingLog
 
 T = TypeVar("T")
 
@@ -28,16 +31,22 @@ CHARACTERS_PER_TOKEN = 3
 _REPLY_TRIES, _CONNECTION_TRIES = 3, 4
 _FIRST_WAIT, _LONGEST_WAIT = 1.0, 60.0
 _ECHO_LIMIT = 2000
+# Long enough for a refusal. An agent has to start, and Codex tries a refused key six times.
+_HEAD_START_SECONDS, _AGENT_HEAD_START_SECONDS = 2, 12
 
 
 class Model:
     def __init__(
-        self, spec: Spec, meter: Meter | None = None, receipts: Receipts | None = None
+        self, spec: Spec, meter: Meter | None = None, receipts: Receipts | None = None, spending: SpendingLog | None = None
     ) -> None:
         self.spec = spec
         self.meter = meter or Meter()
         self._receipts = receipts
-        self._backend = _backend_for(spec)
+        self._spending = spending
+        self._backend = backend_for(spec)
+        self._first_call = threading.Lock()
+        self._first_call_ended = threading.Event()
+        self._setup_error: SetupError | None = None
 
     def ask(
         self,
@@ -84,20 +93,35 @@ class Model:
     def _complete(self, prompt: Prompt) -> Reply:
         tries = 0
         while True:
-            self.meter.start_call()
             try:
-                reply = self._backend.complete(prompt)
+                reply = self._call(prompt)
             except UnavailableError as error:
                 tries += 1
                 self._wait(error, tries)
                 continue
             sent = len(prompt.system) + sum(len(message.text) for message in prompt.messages)
-            self.meter.add(
-                reply.input_tokens or sent // CHARACTERS_PER_TOKEN,
-                reply.output_tokens or len(reply.text) // CHARACTERS_PER_TOKEN,
-                reply.cost,
-            )
+            read = reply.input_tokens or sent // CHARACTERS_PER_TOKEN
+            written = reply.output_tokens or len(reply.text) // CHARACTERS_PER_TOKEN
+            self.meter.add(read, written, reply.cost)
+            if self._spending:
+                self._spending.add(read, written, reply.cost)
             return reply
+
+    def _call(self, prompt: Prompt) -> Reply:
+        """The first call gets a head start, so that a bad login is met once, not by every job."""
+        if not self._first_call.acquire(blocking=False):
+            seconds = _AGENT_HEAD_START_SECONDS if self.spec.is_agent else _HEAD_START_SECONDS
+            self._first_call_ended.wait(seconds)
+        try:
+            if self._setup_error:
+                raise self._setup_error
+            self.meter.start_call()
+            return self._backend.complete(prompt)
+        except SetupError as error:
+            self._setup_error = error
+            raise
+        finally:
+            self._first_call_ended.set()
 
     def _wait(self, error: UnavailableError, tries: int) -> None:
         wait = error.retry_after or _FIRST_WAIT * 2 ** (tries - 1) * random.uniform(0.75, 1.25)
@@ -133,11 +157,12 @@ def _asked_again(first: Prompt, last: Prompt, reply: Reply, fault: str) -> Promp
     return replace(last, messages=(*first.messages, echo, complaint))
 
 
-def _backend_for(spec: Spec) -> Backend:
+def backend_for(spec: Spec) -> Backend:
+    """Raises `SetupError` if a program, a package or a key is missing."""
     if spec.is_command:
-        from skillbook.learning.models.command import CommandBackend
+        from skillbook.learning.models.command import AgentBackend, CommandBackend
 
-        return CommandBackend(spec)
+        return AgentBackend(spec) if spec.is_agent else CommandBackend(spec)
     from skillbook.learning.models.api import ApiBackend
 
     return ApiBackend(spec)

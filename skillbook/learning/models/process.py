@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 
 from skillbook.learning.models.interface import SetupError
 
+NO_HOOKS = {"SKILLBOOK_HOOKS": "off"}
+
 
 class Finished(NamedTuple):
     code: int | None
@@ -72,7 +74,7 @@ def run_with_task(command: str, stdin: str, task: Mapping[str, Any], timeout: fl
         path = Path(folder, "task.json")
         path.write_text(json.dumps(task, default=str), encoding="utf-8")
         # An agent's hooks would show it the live book, also on the side that is to have none.
-        env = {"SKILLBOOK_TASK_FILE": str(path), "SKILLBOOK_HOOKS": "off"}
+        env = {"SKILLBOOK_TASK_FILE": str(path), **NO_HOOKS}
         return run_command(command, stdin, timeout, env)
 
 

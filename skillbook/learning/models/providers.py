@@ -19,6 +19,7 @@ from pydantic_ai.messages import (
 from pydantic_ai.models import Model
 from pydantic_ai.settings import ModelSettings
 
+from skillbook.learning.models import refusals
 from skillbook.learning.models.interface import (
     BadReplyError,
     ModelError,
@@ -30,7 +31,6 @@ from skillbook.learning.models.interface import (
 )
 from skillbook.learning.models.spec import Spec
 
-_TOO_LONG = re.compile(r"(?i)context[ _](?:length|window|size)|too (?:long|many tokens)")
 _ABOUT_FORMAT = re.compile(r"(?i)response_format|json_schema|json_object|grammar")
 
 
@@ -134,14 +134,16 @@ def _translated(error: Exception, spec: Spec, sent_format: bool) -> ModelError:
     status: int | None = getattr(error, "status_code", None)
     said = _what_it_said(error, spec)
     detail = f"HTTP {status}: {said}" if status else said
-    if isinstance(error, exceptions.ModelQuotaExceededError):
+    out_of_credit = status in (400, 402) and refusals.NO_QUOTA.search(said)
+    if out_of_credit or isinstance(error, exceptions.ModelQuotaExceededError):
         return SetupError(f"{spec} has no quota left ({detail}); check the account's billing")
-    if status in (401, 403):
+    # Google's API answers a bad key with 400.
+    if status in (401, 403) or (status == 400 and refusals.BAD_LOGIN.search(said)):
         variable = " or ".join(spec.key_variables) or "key_env"
         return SetupError(f"{spec} refused the key ({detail}); check {variable}")
     if status == 404 or isinstance(error, exceptions.UserError):
         return SetupError(f"{spec} cannot be used ({detail}); check the model's name and the URL")
-    if status in (400, 413, 422, 500) and (status == 413 or _TOO_LONG.search(said)):
+    if status in (400, 413, 422, 500) and (status == 413 or refusals.TOO_LONG.search(said)):
         return PromptTooLongError(f"the prompt is too long for {spec} ({detail}); lower `context`")
     names_format = _ABOUT_FORMAT.search(str(error))
     if sent_format and (status in (400, 415, 422, 501) or (status == 500 and names_format)):

@@ -1,16 +1,20 @@
-"""Which model plays each role: by flag, else by environment, else by `skillbook.toml`."""
+"""Which model plays each role: by flag, by environment, or by the user's or the book's settings."""
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
 
 from skillbook.errors import InvalidError
+from skillbook.learning.models.interface import SetupError
 from skillbook.learning.models.spec import Spec, parse_spec
+from skillbook.learning.models.user_settings import UserSettings, load_user_settings, settings_file
 
 Role = Literal["generator", "reflector", "curator", "judge"]
 ROLES: tuple[Role, ...] = get_args(Role)
+Origin = Literal["flag", "environment", "user-for-book", "book", "user"]
 
 _OFF = ("none", "builtin")
 _NUMBERS = {"temperature": float, "timeout": float, "max_tokens": int, "context": int}
@@ -18,18 +22,42 @@ _NUMBERS = {"temperature": float, "timeout": float, "max_tokens": int, "context"
 
 class Choice(NamedTuple):
     spec: Spec
-    from_book: bool
+    origin: Origin
 
 
-def choose(role: Role, flags: Mapping[str, Any], table: Mapping[str, Any]) -> Choice | None:
-    """`flags` and `table` are keyed by role, or `default`. A judge must be named as such."""
+def choose(
+    role: Role, flags: Mapping[str, Any], table: Mapping[str, Any], book: Path | None = None
+) -> Choice | None:
+    """`flags` and `table` are keyed by role, or `default`. The first setting wins, even `none`."""
+    for origin, spec in _settings_for(role, flags, table, book):
+        return Choice(spec, origin) if spec else None
+    return None
+
+
+def _settings_for(
+    role: Role, flags: Mapping[str, Any], table: Mapping[str, Any], book: Path | None
+) -> Iterator[tuple[Origin, Spec | None]]:
+    """From the most particular to the most general. A judge must be named as such."""
     keys = (role,) if role == "judge" else (role, "default")
-    named = (*(flags.get(key) for key in keys), *(os.environ.get(_variable(key)) for key in keys))
-    if given := next(filter(None, named), None):
-        return Choice(own, False) if (own := _spec_of(given)) else None
+    yield from (("flag", spec_of(flags[key])) for key in keys if flags.get(key))
+    variables = (os.environ.get(_variable(key)) for key in keys)
+    yield from (("environment", spec_of(name)) for name in variables if name)
+    # The user's own model was agreed to for learning, not for doing tasks or lifting holds.
+    learns = role in ("reflector", "curator")
+    user = load_user_settings() if learns else UserSettings()
+    if book and (name := user.model_for(book)):
+        yield "user-for-book", _users_spec(name)
     specs = book_specs(table)
-    spec = next((specs[key] for key in keys if key in specs), None)
-    return Choice(spec, True) if spec else None
+    yield from (("book", specs[key]) for key in keys if key in specs)
+    if name := user.model_for(None):
+        yield "user", _users_spec(name)
+
+
+def _users_spec(name: str) -> Spec | None:
+    try:
+        return spec_of(name)
+    except InvalidError as error:
+        raise SetupError(f"{settings_file()}: {error}") from None
 
 
 def book_specs(table: Mapping[str, Any]) -> dict[str, Spec | None]:
@@ -40,7 +68,7 @@ def book_specs(table: Mapping[str, Any]) -> dict[str, Spec | None]:
             continue
         try:
             _refuse_unknown(key, ("default", *ROLES, "embedder"))
-            specs[key] = _spec_of(value)
+            specs[key] = spec_of(value)
         except InvalidError as error:
             raise InvalidError(f"skillbook.toml, models.{key}: {error}") from None
     return specs
@@ -50,7 +78,8 @@ def _variable(key: str) -> str:
     return "SKILLBOOK_MODEL" if key == "default" else f"SKILLBOOK_{key.upper()}_MODEL"
 
 
-def _spec_of(given: object) -> Spec | None:
+def spec_of(given: object) -> Spec | None:
+    """A name, or a table with a name and its settings. None for `none`."""
     table: Mapping[str, Any] = given if isinstance(given, Mapping) else {"model": given}
     for key in table:
         _refuse_unknown(key, ("model", "url", "key_env", *_NUMBERS))

@@ -12,15 +12,15 @@ PROVIDER_KEYS = {
     "anthropic": ("ANTHROPIC_API_KEY",),
     "google": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
 }
-PRESETS = ("claude", "codex")
+AGENT_PROVIDERS = ("claude", "codex", "gemini-cli")
 OWN_SERVER_KEY = "SKILLBOOK_MODEL_KEY"
 TIMEOUT = 600
 
-_ALIASES = {"gemini": "google", "google-gla": "google", "cmd": "command"}
+_ALIASES = {"gemini": "google", "google-gla": "google", "cmd": "command", "claude-code": "claude"}
 _OLLAMA_URL = "http://localhost:11434/v1"
 _FORMS = (
     "write openai:NAME, anthropic:NAME, google:NAME, ollama:NAME, NAME@URL, "
-    "claude, codex or command:COMMAND"
+    "claude, codex, gemini or command:COMMAND"
 )
 
 
@@ -51,8 +51,12 @@ class Spec:
         return "command" if self.provider == "command" else self._named
 
     @property
+    def is_agent(self) -> bool:
+        return self.provider in AGENT_PROVIDERS
+
+    @property
     def is_command(self) -> bool:
-        return self.provider in (*PRESETS, "command")
+        return self.is_agent or self.provider == "command"
 
     @property
     def address(self) -> str | None:
@@ -86,7 +90,9 @@ def parse_spec(text: str) -> Spec:
     text = text.strip()
     prefix, _, rest = text.partition(":")
     provider = _ALIASES.get(prefix.lower(), prefix.lower())
-    if provider in PRESETS and re.fullmatch(r"(?:\w[\w.:/\[\]-]*)?", rest):
+    if text.lower() == "gemini":  # With a name after it, `gemini` means Google's API.
+        provider = "gemini-cli"
+    if provider in AGENT_PROVIDERS and re.fullmatch(r"(?:\w[\w.:/\[\]-]*)?", rest):
         return Spec(provider, rest)
     if provider == "command" and rest.strip():
         return Spec(provider, rest.strip())
