@@ -12,12 +12,14 @@ from typing import Any, NamedTuple
 from skillbook.agents import entries, gateway
 from skillbook.agents.commands import book_in, words_of
 from skillbook.agents.hosts import HOSTS, Host
-from skillbook.agents.queue import why_hooks_only_queue
+from skillbook.agents.permissions import tool_permission
+from skillbook.agents.queue import MODEL_STEP, why_hooks_only_queue
 from skillbook.agents.site import Site
 from skillbook.agents.spool import Spool, hooks_are_off
 from skillbook.agents.wiring import Wiring
 from skillbook.book import Book
 from skillbook.errors import NotFoundError, SkillbookError
+from skillbook.learning.models.status import ModelStatus, model_status
 from skillbook.links import folders as links
 from skillbook.store.locate import find_book
 from skillbook.store.store import Store
@@ -38,6 +40,7 @@ class Wired:
     gateway: bool
     links: list[str] = field(default_factory=list)
     last_hook: str | None = None
+    tools_permitted: bool = False
 
 
 @dataclass(slots=True)
@@ -46,6 +49,7 @@ class Checkup:
     agents: list[Wired] = field(default_factory=list)
     queue: dict[str, int] = field(default_factory=dict)
     last_failure: dict[str, str] | None = None
+    model: ModelStatus | None = None
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
@@ -104,6 +108,10 @@ def _examine_agent(checkup: Checkup, site: Site, host: Host) -> None:
     if book := store.root if store else checkup.book:
         wired.last_hook = Spool(book).last_hook(host.name) if hooks else None
     again = f"run `skillbook install {host.name}{' --user' * site.user_wide}`"
+    if permission := tool_permission(wiring):
+        wired.tools_permitted = permission.is_given
+        if wiring.server_words() and not permission.is_given:
+            checkup.notes.append(f"{host.title} asks before each of skillbook's tools; {again}.")
     faults = [*_missing(wiring, wired, store), *_broken(wiring), *_stale(wiring, store)]
     prefix = f"{host.name} ({site.scope}): "
     checkup.problems += [Problem(prefix + fault, again) for fault in dict.fromkeys(faults)]
@@ -156,7 +164,7 @@ def _examine_book(checkup: Checkup, book: Book) -> None:
     checkup.queue = {
         "waiting": states["new"] + states["damaged"],
         "failed": states["failed"],
-        "no_outcome": states["no-outcome"],
+        "no_outcome": 0,  # No session waits for an outcome, but programs may read this key.
         "no_transcript": states["no-transcript"],
         "reports": len(waiting(book)),
     }
@@ -170,14 +178,23 @@ def _examine_book(checkup: Checkup, book: Book) -> None:
         if "hook" in failure["step"] or "worker" in failure["step"]:
             fault = f"{failure['step']} failed: {failure['error']}"
             checkup.problems.append(Problem(fault, "mend the cause; its next good run clears this"))
+    checkup.model = model_status(book.path)
+    _examine_model(checkup, checkup.model, failures)
     if why := why_hooks_only_queue(book):
         checkup.notes.append(f"Hooks only queue, since {why}. `skillbook learn --queued` commits.")
     elif checkup.queue["waiting"]:
         checkup.notes.append(
             "Sessions are learned as they end, or now by `skillbook learn --queued`."
         )
-    if checkup.queue["no_outcome"]:
+
+
+def _examine_model(checkup: Checkup, model: ModelStatus, failures: list[dict[str, str]]) -> None:
+    refusal = next((each["error"] for each in failures if each["step"] == MODEL_STEP), None)
+    if cause := model.problem or (model.name and refusal):
+        remedy = "do that, and then run `skillbook learn --queued`. The sessions stay queued."
+        checkup.problems.append(Problem(f"the model cannot be used: {cause}", remedy))
+    if model.cap_is_reached:
         checkup.notes.append(
-            "A session with no outcome teaches nothing, and lapses after 14 days. "
-            "`skillbook learn --queued --outcome success` gives them all one."
+            "Hooks have reached today's cap, so sessions wait for tomorrow. `skillbook learn "
+            "--queued` has no cap, and `skillbook install AGENT --daily-tokens N` changes it."
         )

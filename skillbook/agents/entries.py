@@ -11,6 +11,8 @@ from skillbook.agents.jsonc import Keys
 NAME = "skillbook"
 APPROVED = ("enabledMcpjsonServers",)
 """Claude Code starts a project's server only if it is listed here."""
+ALLOWED = ("permissions", "allow")
+"""Claude Code asks about each tool call that no rule here covers."""
 
 _HOOK_COMMAND = re.compile(r"""(?:^|[\s/\\'"])skillbook(?:\.exe)?['"]? hook \w""", re.I)
 # Codex allows its last hook no more than 3 seconds.
@@ -71,14 +73,14 @@ def remove_hooks(file: ConfigFile, host: Host) -> None:
             file.remove(keys[:-2] if alone else keys)
 
 
-def approve_server(file: ConfigFile) -> None:
-    if NAME not in file.get(APPROVED, []):
-        _append(file, APPROVED, NAME)
+def add_to_list(file: ConfigFile, keys: Keys, value: object) -> None:
+    if value not in file.get(keys, []):
+        _append(file, keys, value)
 
 
-def withdraw_approval(file: ConfigFile) -> None:
-    if NAME in file.get(APPROVED, []):
-        file.remove((*APPROVED, file.get(APPROVED).index(NAME)))
+def remove_from_list(file: ConfigFile, keys: Keys, value: object) -> None:
+    if value in file.get(keys, []):
+        file.remove((*keys, file.get(keys).index(value)))
 
 
 def _append(file: ConfigFile, keys: Keys, value: Any) -> None:

@@ -33,6 +33,8 @@ class Host(NamedTuple):
     """Our names for hook events, and the agent's."""
     ticks_per_second: int = 1
     """The unit of a hook's time-out."""
+    model: str | None = None
+    """The agent's program, which is also its name as a model."""
 
     def in_project(self, top: Path) -> Places:
         shared = top / ".agents/skills"
@@ -109,8 +111,14 @@ _EVENTS = {
 HOSTS = {
     host.name: host
     for host in (
-        Host("claude-code", "Claude Code", "trust the folder if it asks", _EVENTS),
-        Host("codex", "Codex", "trust the folder, and then the hooks with /hooks", _EVENTS),
+        Host("claude-code", "Claude Code", "trust the folder if it asks", _EVENTS, model="claude"),
+        Host(
+            "codex",
+            "Codex",
+            "trust the folder, and then the hooks with /hooks",
+            _EVENTS,
+            model="codex",
+        ),
         Host("cursor", "Cursor", "enable the server in its MCP settings"),
         Host(
             "gemini",
@@ -118,6 +126,7 @@ HOSTS = {
             "trust the folder if it asks",
             {**_EVENTS, "prompt": "BeforeAgent", "stop": "AfterAgent"},
             ticks_per_second=1000,
+            model="gemini",
         ),
         Host("copilot", "Copilot", "trust the folder if it asks"),
         Host("opencode", "OpenCode", "see the server with `opencode mcp list`"),

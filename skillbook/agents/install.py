@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from skillbook.agents import entries, gateway
+from skillbook.agents import entries, gateway, permissions
 from skillbook.agents.commands import Commands
 from skillbook.agents.config_file import ConfigFile
 from skillbook.agents.hosts import HOSTS, Host
@@ -43,6 +43,7 @@ class _Installation(Wiring):
         self._note_what_is_there()
         self._put_servers()
         self._put_hooks()
+        self._permit_tools()
         report.changes += self.file_changes()
         if book and not (book / CONFIG_FILE).exists():
             report.changes.insert(0, Change("create", self.site.shown(book), "a new book"))
@@ -107,7 +108,25 @@ class _Installation(Wiring):
             for event in self.host.events:
                 entries.put_hook(file, self.host, event, commands.hook(event))
             if self.needs_approval and self.server_words():
-                entries.approve_server(file)
+                entries.add_to_list(file, entries.APPROVED, entries.NAME)
+
+    def _permit_tools(self) -> None:
+        """Not for a server that the user starts in another way, whose tools may be any."""
+        permission = permissions.tool_permission(self)
+        if not (permission and self.server_words()):
+            if advice := permissions.BY_HAND.get(self.host.name):
+                self._note(advice)
+            return
+        if not permission.is_given:
+            permission.give()
+            self.receipt.permitted.add(self.host.name)
+        self.report.tools_permitted = permission.is_given
+        if permission.is_given:
+            self._note(
+                f"{self.site.shown(permission.file.path)} permits {self.host.title} to call "
+                "skillbook's own MCP tools without asking, so that it can propose what you teach "
+                "it. They reach only the book."
+            )
 
     def _commands(self, file: ConfigFile) -> Commands:
         shared = self._is_shared(file)

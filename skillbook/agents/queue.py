@@ -4,25 +4,32 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple, replace
+from dataclasses import replace
 from functools import reduce
-from typing import Any, Literal
+from pathlib import Path
+from typing import Literal
 
 import filelock
 
+from skillbook.agents.past_sessions import files_of
 from skillbook.agents.spool import Queued, Spool
 from skillbook.book import Book
 from skillbook.errors import SkillbookError
-from skillbook.learning.models.meter import Usage
-from skillbook.learning.report import LearnReport, Unlearned
+from skillbook.learning.models.interface import SetupError
+from skillbook.learning.models.spending import charged_to_hooks, hook_tokens_left
+from skillbook.learning.report import LearnReport, Unlearned, UnlearnedCode
 from skillbook.store.store import Store
 from skillbook.tools.outbox import deliver
 
-_STEP = "learning from a session"
+MODEL_STEP = "asking the model"
+_LEARNING_STEP = "learning from a session"
 # A transcript may lag behind its hook, but a session with no prompt never gets one.
-_KEPT_FOR = {"no-outcome": 14 * 24 * 3600, "no-transcript": 3600}
+_SECONDS_TO_WAIT_FOR_TRANSCRIPT = 3600
 _LOCK_WAIT_SECONDS = 900
 _BESIDE_A_BOOK = re.compile(r"\..*|.*\.md|readme.*|licen[cs]e.*|codeowners|opencode\.jsonc?", re.I)
+
+_State = Literal["done", "postponed", "failed", "no-transcript"]
+"""A postponed session is not at fault, so it keeps all its attempts."""
 
 
 def learn_queued(book: Book, *, outcome: str | None = None, dry_run: bool = False) -> LearnReport:
@@ -30,7 +37,11 @@ def learn_queued(book: Book, *, outcome: str | None = None, dry_run: bool = Fals
     spool = Spool(book.path)
     with _turn(spool):
         delivered = tuple(deliver(book, dry_run=dry_run))
-        reports = [_learn(book, spool, each, outcome, dry_run) for each in spool.queued()]
+        reports = []
+        for session in spool.queued():
+            reports.append(_learn(book, spool, session, outcome=outcome, dry_run=dry_run))
+            if reports[-1].stopped:
+                break
     sent = LearnReport(results=delivered, operations=tuple({} for _ in delivered))
     return reduce(_joined, reports, sent)
 
@@ -40,12 +51,21 @@ def learn_due(book: Book) -> None:
     if why_hooks_only_queue(book):
         return
     spool = Spool(book.path)
-    with _turn(spool):
+    with _turn(spool), charged_to_hooks():
         for session in spool.queued():
             if session.is_due:
-                _learn(book, spool, session, None, dry_run=False)
+                if _learn(book, spool, session, max_tokens=hook_tokens_left()).stopped:
+                    return
             elif _has_lapsed(session.state, session):
                 session.remove()
+
+
+def note_model_health(spool: Spool, report: LearnReport) -> None:
+    """Keeps a refused login for `doctor`, until a session is learned again."""
+    if refused := [item.reason for item in report.unlearned if item.code == "model-setup"]:
+        spool.note_failure(MODEL_STEP, refused[0])
+    elif report.learned:
+        spool.clear_failure(MODEL_STEP)
 
 
 def why_hooks_only_queue(book: Book) -> str | None:
@@ -60,16 +80,25 @@ def why_hooks_only_queue(book: Book) -> str | None:
 
 
 def _learn(
-    book: Book, spool: Spool, session: Queued, outcome: str | None, dry_run: bool
+    book: Book,
+    spool: Spool,
+    session: Queued,
+    *,
+    outcome: str | None = None,
+    dry_run: bool = False,
+    max_tokens: int | None = None,
 ) -> LearnReport:
-    state, report = _attempt(book, session, outcome, dry_run)
+    state, report = _attempt(book, session, outcome, dry_run, max_tokens)
     if dry_run:
+        return report
+    note_model_health(spool, report)
+    if state == "postponed":
         return report
     errors = "; ".join(item.reason for item in report.unlearned if item.outcome == "failed")
     if errors:
-        spool.note_failure(_STEP, errors)
+        spool.note_failure(_LEARNING_STEP, errors)
     elif report.learned:
-        spool.clear_failure(_STEP)
+        spool.clear_failure(_LEARNING_STEP)
     if state == "done" or _has_lapsed(state, session):
         session.remove()
     else:
@@ -78,48 +107,57 @@ def _learn(
 
 
 def _attempt(
-    book: Book, session: Queued, outcome: str | None, dry_run: bool
-) -> tuple[str, LearnReport]:
+    book: Book, session: Queued, outcome: str | None, dry_run: bool, max_tokens: int | None
+) -> tuple[_State, LearnReport]:
     transcript = session.transcript
     if session.state == "damaged":
-        return "done", _unlearned("failed", None, f"{session.files[-1]} is damaged, and is dropped")
+        return "done", _failure(f"{session.files[-1]} is damaged, and is dropped")
     if not transcript.is_file():
         compressed = transcript.with_name(transcript.name + ".zst")  # Codex does so with age.
         if not compressed.is_file():
-            return "no-transcript", _unlearned("skipped", str(transcript), "there is no such file")
+            missing = Unlearned("skipped", str(transcript), "there is no such file")
+            return "no-transcript", LearnReport(unlearned=(missing,))
         transcript = compressed
-    files = [transcript, *sorted(transcript.with_suffix("").glob("subagents/*.jsonl"))]
     agent = book.as_agent(session.agent, session.namespace)
     try:
-        report = agent.learn(files, outcome=outcome, dry_run=dry_run, captured=True)
+        report = agent.learn(
+            files_of(transcript),
+            outcome=outcome,
+            dry_run=dry_run,
+            captured=True,
+            max_tokens=max_tokens,
+        )
+    except SetupError as error:
+        return "postponed", replace(_failure(str(error), "model-setup"), stopped=str(error))
     except SkillbookError as error:
-        return "failed", _unlearned("failed", None, f"{transcript}: {error}")
-    report = replace(report, unlearned=tuple(map(_excused, report.unlearned)))
+        return "failed", _failure(f"{transcript}: {error}")
+    report = replace(report, unlearned=tuple(_excused(i, transcript) for i in report.unlearned))
     return _state(report), report
 
 
-def _state(report: LearnReport) -> str:
+def _state(report: LearnReport) -> _State:
     """A broken line is reported once and does not keep the rest of its session waiting."""
+    if any(item.code in ("budget", "model-setup") for item in report.unlearned):
+        return "postponed"
     failed = [item for item in report.unlearned if item.outcome == "failed"]
     if report.stopped or any(item.run or not report.read for item in failed):
         return "failed"
-    undecided = sum("no outcome" in item.reason for item in report.unlearned)
-    return "no-outcome" if undecided and undecided == report.read else "done"
+    return "done"
 
 
-def _excused(item: Unlearned) -> Unlearned:
+def _excused(item: Unlearned, transcript: Path) -> Unlearned:
     """Opening an agent and closing it again is no failure."""
-    if "holds no messages" in item.reason:
-        return Unlearned("skipped", item.reason.rpartition(": ")[0], "the session was empty")
+    if item.code == "empty" and item.outcome == "failed":
+        return Unlearned("skipped", str(transcript), "the session was empty", "empty")
     return item
 
 
 def _has_lapsed(state: str, session: Queued) -> bool:
-    return state in _KEPT_FOR and session.age > _KEPT_FOR[state]
+    return state == "no-transcript" and session.age > _SECONDS_TO_WAIT_FOR_TRANSCRIPT
 
 
-def _unlearned(outcome: Literal["skipped", "failed"], run: str | None, reason: str) -> LearnReport:
-    return LearnReport(unlearned=(Unlearned(outcome, run, reason),))
+def _failure(reason: str, code: UnlearnedCode = "unreadable") -> LearnReport:
+    return LearnReport(unlearned=(Unlearned("failed", None, reason, code),))
 
 
 def _joined(one: LearnReport, other: LearnReport) -> LearnReport:
@@ -131,17 +169,9 @@ def _joined(one: LearnReport, other: LearnReport) -> LearnReport:
         other.commit or one.commit,
         other.delta or one.delta,
         one.discarded + other.discarded,
-        _usage(one.usage, other.usage),
+        one.usage + other.usage if one.usage and other.usage else one.usage or other.usage,
         one.stopped or other.stopped,
     )
-
-
-def _usage(one: Usage | None, other: Usage | None) -> Usage | None:
-    if not (one and other):
-        return one or other
-    pairs = zip(astuple(one), astuple(other), strict=True)
-    sums: list[Any] = [a if b is None else (a or 0) + b for a, b in pairs]
-    return Usage(*sums)
 
 
 @contextmanager

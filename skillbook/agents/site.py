@@ -25,6 +25,8 @@ class Receipt:
     """Folders, files and keys that were there already. `uninstall` clears other empties."""
     hidden: set[str] = field(default_factory=set)
     """What install made, and keeps out of `git status`."""
+    permitted: set[str] = field(default_factory=set)
+    """The agents for which install, and not the user, permitted skillbook's tools."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +73,8 @@ class Site:
                 name: Installed(book and self.top / book, namespace)
                 for name, (book, namespace) in saved["agents"].items()
             }
-            return Receipt(agents, set(saved["found_empty"]), set(saved["hidden"]))
+            permitted = set(saved.get("permitted", ()))
+            return Receipt(agents, set(saved["found_empty"]), set(saved["hidden"]), permitted)
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return Receipt()
 
@@ -82,7 +85,9 @@ class Site:
             name: [book and self.name_of(book), namespace]
             for name, (book, namespace) in receipt.agents.items()
         }
-        lists = {"found_empty": sorted(receipt.found_empty), "hidden": sorted(receipt.hidden)}
+        lists = {
+            key: sorted(getattr(receipt, key)) for key in ("found_empty", "hidden", "permitted")
+        }
         if agents:
             write_whole(self._receipt_file, json.dumps({"agents": agents, **lists}).encode())
         elif self._receipt_file.exists():

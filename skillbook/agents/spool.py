@@ -31,8 +31,10 @@ class Queued:
         self.transcript = Path(str(self._fields.get("transcript", "")))
         self.agent = str(self._fields.get("agent", "agent"))
         self.namespace = str(self._fields.get("namespace") or "") or None
+        if self._fields.get("state") == "no-outcome":  # An older skillbook could not learn these.
+            self._fields |= {"state": "new", "attempts": 0}
         self.state = str(self._fields.get("state", "new" if self._fields else "damaged"))
-        """`new`, `failed`, `no-outcome`, `no-transcript` or `damaged`."""
+        """`new`, `failed`, `no-transcript` or `damaged`."""
         self.reason = str(self._fields.get("reason", ""))
         self.attempts = int(str(self._fields.get("attempts", 0)))
         self.age = time.time() - int(files[-1].stem.partition("-")[2]) / 1e9
@@ -41,7 +43,7 @@ class Queued:
     def is_due(self) -> bool:
         """For the worker. A session that never ended, as after a crash, is due once it is idle."""
         over = bool(self._fields.get("ended")) or self.age > _IDLE_SECONDS
-        return over and self.state != "no-outcome" and self.attempts < _MOST_ATTEMPTS
+        return over and self.attempts < _MOST_ATTEMPTS
 
     def keep(self, state: str, reason: str) -> None:
         changes = {"state": state, "reason": reason, "attempts": self.attempts + 1}

@@ -2,8 +2,10 @@
 
 from skillbook.agents import entries, gateway
 from skillbook.agents.hosts import HOSTS, Host
+from skillbook.agents.permissions import tool_permission
 from skillbook.agents.site import Site
 from skillbook.agents.wiring import Change, Report, Wiring
+from skillbook.learning.models.user_settings import load_user_settings, save_model, settings_file
 from skillbook.links import folders as links
 
 
@@ -29,16 +31,39 @@ def uninstall(site: Site, host: Host, *, dry_run: bool = False) -> Report:
                 gateway.remove(skills)
     if was_installed and not dry_run:
         _tidy(wiring)
+    if was_installed and not receipt.agents:
+        _forget_model(site, report)
     return report
 
 
+def _forget_model(site: Site, report: Report) -> None:
+    """Consent ends with the last agent that it could apply to."""
+    book = None if site.user_wide else report.book
+    name = load_user_settings().model_for(book) if book or site.user_wide else None
+    if name:
+        report.changes.append(Change("update", str(settings_file()), f"forget the model {name}"))
+        if not report.dry_run:
+            save_model(book, None)
+
+
+def _withdraw_permission(wiring: Wiring) -> None:
+    """One that the user gave is theirs. With no record of the install, it is taken for ours."""
+    name, receipt = wiring.host.name, wiring.receipt
+    ours = name in receipt.permitted or (name not in receipt.agents and wiring.server_words())
+    if ours and (permission := tool_permission(wiring)):
+        permission.withdraw()
+    receipt.permitted.discard(name)
+
+
 def _remove_entries(wiring: Wiring) -> None:
+    _withdraw_permission(wiring)
     for place in wiring.places.servers:
         file = wiring.files[place.path]
         if entries.is_own_server(entries.server_command(file, place)):
             file.remove((place.table, entries.NAME))
             if wiring.needs_approval and wiring.places.hooks:
-                entries.withdraw_approval(wiring.files[wiring.places.hooks])
+                settings = wiring.files[wiring.places.hooks]
+                entries.remove_from_list(settings, entries.APPROVED, entries.NAME)
     if wiring.places.hooks:
         entries.remove_hooks(wiring.files[wiring.places.hooks], wiring.host)
     kept = wiring.receipt.found_empty

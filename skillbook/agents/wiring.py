@@ -32,6 +32,8 @@ class Report:
     book: Path | None = None
     changes: list[Change] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    tools_permitted: bool = False
+    """Whether the agent may now call skillbook's MCP tools without asking."""
 
     def to_dict(self) -> dict[str, Any]:
         return {**asdict(self), "changes": [change._asdict() for change in self.changes]}
@@ -66,6 +68,8 @@ class Wiring:
         if self.places.hooks:
             keys: list[Keys] = [("hooks", event) for event in self.host.events.values()]
             keys += [("hooks",), *[entries.APPROVED] * self.needs_approval]
+            if self.host.name == "claude-code":
+                keys += [entries.ALLOWED, entries.ALLOWED[:1]]
             found += [(self.files[self.places.hooks], each) for each in keys]
         return found
 

@@ -1,5 +1,7 @@
 """The commands that wire a book into an agent."""
 
+import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -18,6 +20,7 @@ from skillbook.cli.common import (
     say_json,
     warn,
 )
+from skillbook.cli.model_status import model_lines
 
 if TYPE_CHECKING:
     from skillbook.agents.doctor import Checkup, Wired
@@ -30,10 +33,22 @@ AgentArgument = Annotated[
 UserOption = Annotated[
     bool, typer.Option("--user/--project", help="For all your projects, or for this one.")
 ]
+OwnModelOption = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        metavar="MODEL",
+        help="Learn from sessions with this model, such as claude, codex or gemini, or with none. "
+        "It is kept in your own settings.",
+    ),
+]
+DailyTokensOption = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=0, help="The most that hooks may spend in a day; else 200,000."),
+]
 _QUEUE_WORDS = {
     "waiting": "waiting",
     "failed": "failed",
-    "no_outcome": "with no outcome",
     "no_transcript": "with no transcript",
     "reports": "reported through MCP",
 }
@@ -42,23 +57,33 @@ _QUEUE_WORDS = {
 def install(
     agent: AgentArgument,
     user: UserOption = False,
+    model: OwnModelOption = None,
+    daily_tokens: DailyTokensOption = None,
     dry_run: DryRunOption = False,
     book: BookOption = None,
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Wire the book into an agent: server, hooks and skills."""
+    """Wire the book into an agent: server, hooks, skills and the model that learns."""
     from skillbook.agents.install import install
     from skillbook.agents.worker import embed
+    from skillbook.cli.install_learning import LearningSetup
 
-    host = HOSTS[agent]
-    report = install(_site(user), host, book, namespace, dry_run=dry_run)
+    host, site = HOSTS[agent], _site(user)
+    learning = LearningSetup(site, host, model, daily_tokens)
+    report = install(site, host, book, namespace, dry_run=dry_run)
+    learning.apply_options(report)
+    may_ask = _person_is_present() and not (dry_run or as_json)
+    if not may_ask:
+        report.notes += learning.hint()
     _show(report, as_json)
+    if report.book and not dry_run:
+        embed(Book.open(report.book))  # Now, with a progress bar, since no hook waits for it.
+    if may_ask:
+        learning.make_offers()
     if not (dry_run or as_json):
         uses = f"the book at {report.book}" if report.book else "the nearest book"
         warn(f"{host.title} uses {uses}. Restart it; {host.next_step}.")
-    if report.book and not dry_run:
-        embed(Book.open(report.book))  # Now, with a progress bar, since no hook waits for it.
 
 
 def uninstall(
@@ -91,6 +116,10 @@ def doctor(book: BookOption = None, as_json: JsonOption = False) -> None:
         raise typer.Exit(1)
 
 
+def _person_is_present() -> bool:
+    return sys.stdin.isatty() and sys.stderr.isatty() and not os.environ.get("SKILLBOOK_AGENT")
+
+
 def _site(user: bool) -> Site:
     return Site.user() if user else Site.project(Path.cwd())
 
@@ -109,6 +138,8 @@ def _show_checkup(checkup: "Checkup") -> None:
     say(f"Book          {checkup.book or 'none; `skillbook init` makes one'}")
     for wired in checkup.agents:
         say(f"Wired         {wired.agent} ({wired.scope}): {_parts(wired)}")
+    if checkup.model:
+        say("\n".join(model_lines(checkup.model, label_width=14)))
     queued = [f"{n} {_QUEUE_WORDS[state]}" for state, n in checkup.queue.items() if n]
     say(f"Queued        {', '.join(queued) or 'nothing'}")
     failure = checkup.last_failure

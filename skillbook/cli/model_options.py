@@ -15,8 +15,8 @@ ModelOption = Annotated[
     _option(
         "--model",
         "MODEL",
-        "openai:NAME, anthropic:NAME, google:NAME, ollama:NAME, NAME@URL, claude, codex, "
-        "command:COMMAND or none. Else SKILLBOOK_MODEL, else [models] in skillbook.toml.",
+        "openai:NAME, anthropic:NAME, google:NAME, ollama:NAME, NAME@URL, claude, codex, gemini, "
+        "command:COMMAND or none. Else SKILLBOOK_MODEL, else your settings or skillbook.toml.",
     ),
 ]
 ReflectorOption = Annotated[

@@ -16,6 +16,7 @@ from skillbook.cli.common import (
     say,
     say_json,
 )
+from skillbook.cli.model_status import model_lines
 from skillbook.model.skill import Skill
 
 if TYPE_CHECKING:
@@ -32,12 +33,15 @@ def stats(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show the book's size, its votes, and its best and worst skills."""
-    figures = open_book(book, agent, namespace, as_of).stats(top=top)
+    """Show the book's size, its votes, its best and worst skills, and its model's cost."""
+    from skillbook.learning.models.status import model_status
+
+    opened = open_book(book, agent, namespace, as_of)
+    figures, model = opened.stats(top=top), model_status(opened.path)
     if as_json:
-        say_json(figures.to_dict())
+        say_json({**figures.to_dict(), "model": model.to_dict()})
         return
-    say("\n".join(_totals(figures)))
+    say("\n".join((*_totals(figures), *model_lines(model, label_width=8))))
     parts = {
         "Sections": list(_sections(figures)),
         f"Votes by {figures.period} (+ helpful, - harmful)": list(_timeline(figures)),

@@ -149,13 +149,12 @@ def test_an_event_during_learning_is_not_lost(monkeypatch, book, transcript):
     assert len(book.list()) == len(Spool(book.path).queued()) == 1
 
 
-def test_without_an_outcome_nothing_is_learned_until_a_person_gives_one(
-    cli, project, book, transcript
-):
-    enqueue(book, transcript("one", outcome=None))
+def test_a_session_that_the_release_left_waiting_for_an_outcome_is_due(book, transcript):
+    enqueue(book, transcript("one"))
+    (file,) = Spool(book.path).queued()[0].files
+    left = {**json.loads(file.read_bytes()), "state": "no-outcome", "attempts": 3}
+    file.write_text(json.dumps(left))
     learn_due(book)
-    assert book.list() == [] and "1 with no outcome" in cli("doctor", cwd=project).out
-    cli("learn", "--queued", "--outcome", "success", cwd=project)
     assert len(book.list()) == 1 and Spool(book.path).queued() == []
 
 

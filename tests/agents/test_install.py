@@ -169,3 +169,37 @@ def test_doctor_names_each_fault_and_install_mends_them(cli, project, book):
         assert fault in ran.out
     cli("install", "claude-code", cwd=moved)
     assert cli("doctor", "--json", cwd=moved).json["problems"] == []
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "permission"),
+    [
+        ("claude-code", ".claude/settings.local.json", '"mcp__skillbook"'),
+        ("codex", ".codex/config.toml", 'default_tools_approval_mode = "approve"'),
+        ("gemini", ".gemini/settings.json", '"trust": true'),
+    ],
+)
+def test_skillbooks_own_tools_are_permitted_and_install_says_so(
+    cli, project, book, agent, file, permission
+):
+    assert "MCP tools without asking" in cli("install", agent, cwd=project).err
+    assert permission in (project / file).read_text()
+    assert cli("doctor", "--json", cwd=project).json["agents"][0]["tools_permitted"]
+
+
+def test_what_the_user_permitted_or_forbade_stays_so(cli, project, book):
+    allowed = json.dumps({"permissions": {"allow": ["mcp__skillbook", "Read"]}})
+    distrusted = {"command": "skillbook", "args": ["serve"], "trust": False}
+    write(project, {".claude/settings.local.json": allowed})
+    write(project, {".gemini/settings.json": json.dumps({"mcpServers": {"skillbook": distrusted}})})
+    for command in ("install", "install", "uninstall"):
+        cli(command, "claude-code", cwd=project)
+    assert (project / ".claude/settings.local.json").read_text() == allowed
+    assert not cli("install", "gemini", "--json", cwd=project).json["tools_permitted"]
+    assert server(project / ".gemini/settings.json")["trust"] is False
+
+
+def test_another_server_by_our_name_is_not_permitted(cli, project, book):
+    write(project, {".mcp.json": '{"mcpServers": {"skillbook": {"url": "https://a.example"}}}'})
+    cli("install", "claude-code", cwd=project)
+    assert "mcp__skillbook" not in (project / ".claude/settings.local.json").read_text()

@@ -37,7 +37,11 @@ _HEAD_START_SECONDS, _AGENT_HEAD_START_SECONDS = 2, 12
 
 class Model:
     def __init__(
-        self, spec: Spec, meter: Meter | None = None, receipts: Receipts | None = None, spending: SpendingLog | None = None
+        self,
+        spec: Spec,
+        meter: Meter | None = None,
+        receipts: Receipts | None = None,
+        spending: SpendingLog | None = None,
     ) -> None:
         self.spec = spec
         self.meter = meter or Meter()

@@ -36,7 +36,7 @@ _CODEX_SETTINGS = (
 _GEMINI_SETTINGS = {
     "hooksConfig": {"enabled": False},
     "skills": {"enabled": False},
-    "context": {"fileName": "no-context-file.md", "includeDirectoryTree": False},
+    "context": {"includeDirectoryTree": False},
 }
 _GEMINI_POLICY = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 _GEMINI_LOGIN_FAILED = 41
@@ -131,6 +131,7 @@ def _ask_gemini(program: str, spec: Spec, prompt: str, empty: Path) -> AgentAnsw
         **NO_HOOKS,
         "GEMINI_CLI_TRUST_WORKSPACE": "true",  # Otherwise the folder's settings are not read.
         "GEMINI_SYSTEM_MD": str(empty / "instructions.md"),
+        "NO_COLOR": "1",
         "NO_BROWSER": "true",  # A lapsed login must fail, not open a page behind the user's back.
     }
     try:

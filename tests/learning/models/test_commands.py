@@ -5,7 +5,12 @@ from dataclasses import replace
 
 import pytest
 
-from skillbook.learning.models.interface import Message, SetupError, UnavailableError
+from skillbook.learning.models.interface import (
+    Message,
+    PromptTooLongError,
+    SetupError,
+    UnavailableError,
+)
 from skillbook.learning.models.model import Model
 from skillbook.learning.models.spec import parse_spec
 
@@ -21,12 +26,13 @@ def write(name, text="Hello", **settings):
 def stand_in(tmp_path, monkeypatch):
     """Puts a program on the PATH that prints these events, and gives what it was started with."""
 
-    def install(name, *events):
+    def install(name, *events, code=0):
         (tmp_path / name).write_text(
             f"#!{sys.executable} -S\nimport json, os, sys\n"
             "seen = [sys.argv[1:], os.listdir(), os.environ['SKILLBOOK_HOOKS'], sys.stdin.read()]\n"
             f"json.dump(seen, open({str(tmp_path / 'seen')!r}, 'w'))\n"
             f"for event in {events!r}: print(json.dumps(event))\n"
+            f"sys.exit({code})\n"
         )
         (tmp_path / name).chmod(0o755)
         monkeypatch.setenv("PATH", str(tmp_path))
@@ -64,10 +70,81 @@ def test_claude_runs_with_no_tools_hooks_or_transcript(stand_in):
     assert prompt.endswith("Hello\n")
 
 
-def test_an_error_from_claude_is_no_reply(stand_in, waits):
-    stand_in("claude", {"type": "result", "is_error": True, "result": "Not logged in"})
-    with pytest.raises(UnavailableError, match="Not logged in"):
-        write("claude")
+def claude_error(text, status=None):
+    return "claude", {
+        "type": "result",
+        "is_error": True,
+        "result": text,
+        "api_error_status": status,
+    }
+
+
+def codex_error(text):
+    return "codex", {"type": "turn.failed", "error": {"message": text}}
+
+
+def gemini_error(text, code):
+    return "gemini", {"error": {"message": text, "code": code}}
+
+
+@pytest.mark.parametrize(
+    ("failure", "kind", "remedy"),
+    [
+        (claude_error("Not logged in · Please run /login"), SetupError, "type /login"),
+        (claude_error("Some new wording", 401), SetupError, "type /login"),
+        (claude_error("Credit balance is too low", 400), SetupError, "billing"),
+        (claude_error("There's an issue with the model", 404), SetupError, "model's name"),
+        (claude_error("Prompt is too long", 400), PromptTooLongError, "too long"),
+        (claude_error("API Error: 529 Overloaded", 529), UnavailableError, "try again"),
+        (codex_error("unexpected status 401 Unauthorized"), SetupError, "codex login"),
+        (codex_error("Missing environment variable: `KEY`."), SetupError, "its key"),
+        (gemini_error("API key not valid.", 400), SetupError, "sign in"),
+        (
+            gemini_error("The input token count (9) exceeds the maximum", 400),
+            PromptTooLongError,
+            "too long",
+        ),
+    ],
+)
+def test_only_an_agents_passing_fault_is_tried_again(stand_in, waits, failure, kind, remedy):
+    stand_in(*failure, code=1)
+    with pytest.raises(kind, match=remedy):
+        write(failure[0])
+    assert bool(waits) == (kind is UnavailableError)
+
+
+def test_a_command_that_is_logged_out_is_not_tried_again(waits):
+    with pytest.raises(SetupError, match="check its login"):
+        write("command:echo Not logged in >&2; exit 1")
+    assert waits == []
+
+
+def test_gemini_attaches_no_file_and_keeps_no_session(stand_in, monkeypatch, home):
+    monkeypatch.delenv("GEMINI_CLI_HOME", raising=False)
+    monkeypatch.setattr("uuid.uuid4", lambda: "12345678-abcd")
+    chats = home / ".gemini/tmp/skillbook-model/chats"
+    chats.mkdir(parents=True)
+    for name in ("12345678", "87654321"):
+        (chats / f"session-2026-01-01T00-00-{name}.jsonl").touch()
+    tokens = {"tokens": {"prompt": 50, "candidates": 2, "thoughts": 3}}
+    stats = {"models": {"router": tokens, "main": tokens}}
+    seen = stand_in("gemini", {"response": r"Use \@types", "stats": stats})
+    reply, used = write("gemini-cli:flash", "Read @notes.txt")
+    arguments, _, hooks, prompt = seen()
+    assert (reply, used.tokens, hooks) == ("Use @types", 110, "off")
+    assert r"Read \@notes.txt" in prompt and {"--policy", "flash"} < set(arguments)
+    assert [file.stem[-8:] for file in chats.iterdir()] == ["87654321"]
+
+
+def test_codex_keeps_the_users_provider_and_starts_none_of_their_servers(stand_in, home):
+    (home / ".codex").mkdir()
+    (home / ".codex/config.toml").write_text('[mcp_servers."a.b"]\ncommand = "x"\n')
+    seen = stand_in(
+        "codex", {"type": "item.completed", "item": {"type": "agent_message", "text": "Hi"}}
+    )
+    write("codex")
+    assert 'mcp_servers={"a.b"={enabled=false}}' in seen()[0]
+    assert "--ignore-user-config" not in seen()[0]
 
 
 def test_codex_runs_with_no_shell_hooks_or_transcript(stand_in):

@@ -101,6 +101,23 @@ def test_a_refused_key_is_not_retried_or_shown(server, model, monkeypatch):
     assert "opensesame" not in str(raised.value) and len(server.requests) == 1
 
 
+@pytest.mark.parametrize(
+    ("message", "kind"),
+    [
+        ("API key not valid. Please pass a valid API key.", faults.SetupError),
+        (
+            "The input token count (9) exceeds the maximum number allowed (8).",
+            faults.PromptTooLongError,
+        ),
+    ],
+)
+def test_googles_400_is_judged_by_its_words(server, message, kind):
+    server.play(error(400, message))
+    with pytest.raises(kind):
+        ask(Model(parse_spec(f"google:gemini-test@{server.url}")))
+    assert len(server.requests) == 1
+
+
 @pytest.mark.parametrize("status", [400, 500])
 def test_a_server_with_no_schema_support_is_asked_plainly_from_then_on(server, model, status):
     refusal = error(status, "response_format is not supported")

@@ -8,6 +8,7 @@ from skillbook.learning.models.interface import SetupError
 from skillbook.learning.models.model import Model
 from skillbook.learning.models.settings import choose
 from skillbook.learning.models.spec import Spec, parse_spec
+from skillbook.learning.models.user_settings import save_model, settings_file
 from tests.learning.fake_server import reflection
 from tests.learning.test_learn import EXAMPLES
 
@@ -24,6 +25,10 @@ RUN = EXAMPLES / "runs" / "push-new-branch.json"
             Spec("openai", "qwen3:8b", "http://gpu.test:8000/v1"),
         ),
         ("claude", Spec("claude", "")),
+        ("claude-code:haiku", Spec("claude", "haiku")),
+        ("Gemini", Spec("gemini-cli", "")),
+        ("gemini-cli:flash", Spec("gemini-cli", "flash")),
+        ("gemini:flash", Spec("google", "flash")),
         ("command:llm -m x@http://y", Spec("command", "llm -m x@http://y")),
     ],
 )
@@ -60,6 +65,42 @@ def test_a_flag_beats_the_environment_which_beats_the_book(monkeypatch):
     monkeypatch.setenv("SKILLBOOK_REFLECTOR_MODEL", "openai:env")
     assert names() == ["env", "books-curator", None]
     assert names(default="openai:flag", curator="none") == ["flag", None, None]
+
+
+def test_the_users_choice_for_a_book_beats_the_book_which_beats_their_general_one(
+    monkeypatch, tmp_path
+):
+    def name(table, role="reflector"):
+        choice = choose(role, {}, table, tmp_path)
+        return choice and choice.spec.name
+
+    table = {"default": "openai:book"}
+    save_model(None, "claude:general")
+    assert (name({}), name(table)) == ("general", "book")
+    assert name({}, "generator") is name({}, "judge") is None
+    save_model(tmp_path, "claude:particular")
+    assert name(table) == "particular"
+    monkeypatch.setenv("SKILLBOOK_MODEL", "openai:env")
+    assert name(table) == "env"
+
+
+def test_the_users_settings_keep_their_comments_and_may_have_a_bom(tmp_path):
+    settings_file().parent.mkdir(parents=True)
+    settings_file().write_bytes(b'\xef\xbb\xbf# Mine\r\nmodel = "claude"\r\n')
+    save_model(tmp_path, "codex")
+    assert choose("curator", {}, {}).spec.provider == "claude"
+    assert "# Mine" in settings_file().read_text()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["model = claude", 'modle = "claude"', 'model = "gpt"', "daily_tokens = -1", "books = 1"],
+)
+def test_a_bad_user_setting_names_the_file(text):
+    settings_file().parent.mkdir(parents=True)
+    settings_file().write_text(text)
+    with pytest.raises(SetupError, match=r"settings\.toml: "):
+        choose("reflector", {}, {})
 
 
 def test_a_missing_key_or_extra_names_its_remedy(monkeypatch):
