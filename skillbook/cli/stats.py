@@ -39,7 +39,8 @@ def stats(
     opened = open_book(book, agent, namespace, as_of)
     figures, model = opened.stats(top=top), model_status(opened.path)
     if as_json:
-        say_json({**figures.to_dict(), "model": model.to_dict()})
+        has_model = model.name or model.problem or model.in_all.calls
+        say_json(figures.to_dict() | ({"model": model.to_dict()} if has_model else {}))
         return
     say("\n".join((*_totals(figures), *model_lines(model, label_width=8))))
     parts = {

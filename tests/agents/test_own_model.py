@@ -98,7 +98,7 @@ def in_terminal(program, project):
 
 
 def model_of(cli, folder):
-    return cli("stats", "--json", cwd=folder).json["model"]
+    return cli("stats", "--json", cwd=folder).json.get("model", {"name": None})
 
 
 def test_a_projects_model_is_the_users_own_and_covers_that_book_alone(cli, git, project, book):

@@ -153,12 +153,10 @@ def _gemini_answer(finished: Finished) -> AgentAnswer:
         sum(count.get("prompt", 0) for count in counts),
         sum(count.get("candidates", 0) + count.get("thoughts", 0) for count in counts),
     )
-    error = status = None
-    match result:
-        case {"error": {"message": str(error), **rest}}:
-            status = rest.get("code")
-    if finished.code == _GEMINI_LOGIN_FAILED:
-        status = 401
+    failure = result.get("error")
+    failure = failure if isinstance(failure, dict) else {"message": failure}
+    error = str(failure["message"]) if failure.get("message") else None
+    status = 401 if finished.code == _GEMINI_LOGIN_FAILED else failure.get("code")
     return AgentAnswer(finished, reply, error, status if isinstance(status, int) else None)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -64,10 +65,16 @@ def hook_tokens_today() -> int:
 
 
 def hook_tokens_left() -> int:
-    """Raises OSError if the log cannot be written, because the cap would then not hold."""
-    _folder().mkdir(parents=True, exist_ok=True)
-    _todays_file().open("a").close()
+    """Nothing is left if spending cannot be logged, because the cap would then not hold."""
+    if unwritable_log():
+        return 0
     return max(0, load_user_settings().daily_tokens - hook_tokens_today())
+
+
+def unwritable_log() -> Path | None:
+    """The file or folder that keeps spending from being logged, if any."""
+    nearest = next(filter(os.path.exists, (_todays_file(), *_todays_file().parents)))
+    return None if os.access(nearest, os.W_OK) else nearest
 
 
 def _folder() -> Path:

@@ -8,7 +8,7 @@ from skillbook.errors import SkillbookError
 from skillbook.learning.models.consent import require_consent
 from skillbook.learning.models.meter import Usage
 from skillbook.learning.models.settings import Origin, choose
-from skillbook.learning.models.spending import SpendingLog, hook_tokens_today
+from skillbook.learning.models.spending import SpendingLog, hook_tokens_today, unwritable_log
 from skillbook.learning.models.user_settings import DEFAULT_DAILY_TOKENS, load_user_settings
 from skillbook.store.config import load_config
 from skillbook.store.locate import CONFIG_FILE
@@ -46,6 +46,8 @@ def model_status(book: Path) -> ModelStatus:
             if choice.origin == "book":
                 require_consent(book, choice.spec)
             backend_for(choice.spec)
+            if path := unwritable_log():
+                status.problem = f"hooks cannot log what they spend; make {path} writable"
     except SkillbookError as error:
         status.problem = str(error)
     return status
