@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from skillbook.agents.hosts import Host
-from skillbook.agents.past_sessions import MOST_SESSIONS, files_of, past_sessions
+from skillbook.agents.past_sessions import files_of, past_sessions
 from skillbook.agents.queue import MODEL_STEP, note_model_health
 from skillbook.agents.site import Site
 from skillbook.agents.spool import Spool
@@ -32,6 +32,7 @@ from skillbook.learning.report import LearnReport
 from skillbook.meter import Meter
 from skillbook.store.locate import CONFIG_FILE, find_book
 
+_MOST_PAST_SESSIONS = 20
 _TOKENS_FOR_PAST_SESSIONS = 200_000
 _EXTRA_COSTS = {
     "claude": " Claude Code adds about 500 of its own to each call.",
@@ -163,7 +164,7 @@ def _offer_past_sessions(host: Host, book: Book) -> None:
     saved, status = past_sessions(host.name, Site.project(Path.cwd()).top), model_status(book.path)
     if not saved or status.problem:
         return None
-    latest = saved[-MOST_SESSIONS:]
+    latest = saved[-_MOST_PAST_SESSIONS:]
     warn(f"\n{host.title} has saved {count(len(saved), 'session')} in this project.")
     if not typer.confirm(_question(len(latest), len(saved), status), default=True, err=True):
         return warn(f"`skillbook learn --from {host.name}` does it at any time.")
