@@ -16,7 +16,7 @@ from tasks import WITHOUT_RULE, held_out_tasks, training_tasks
 
 from skillbook import Book
 from skillbook.learning.models.model import Model
-from skillbook.learning.models.receipts import Receipts
+from skillbook.learning.models.reply_cache import ReplyCache
 from skillbook.learning.models.spec import parse_spec
 from skillbook.learning.training.intervals import Estimate, mean_score, paired_difference
 
@@ -65,7 +65,7 @@ class Benchmark:
 
     def _model(self, max_tokens: int) -> Model:
         spec = replace(parse_spec(self.name), max_tokens=max_tokens, timeout=PATIENCE)
-        return Model(spec, receipts=Receipts(self.work / "replies"))
+        return Model(spec, reply_cache=ReplyCache(self.work / "replies"))
 
 
 def shown(estimate: Estimate, sign: str = "") -> str:

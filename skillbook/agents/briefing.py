@@ -7,8 +7,8 @@ import threading
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from skillbook.agents.hook_state import HookState
 from skillbook.agents.hosts import HOSTS
-from skillbook.agents.spool import Spool
 from skillbook.book import Book
 from skillbook.model.actor import Actor
 from skillbook.model.skill import Skill
@@ -37,19 +37,19 @@ _TRUST = {
 }
 
 
-def brief(call: "Call", spool: Spool) -> None:
-    if call.user_wide and _project_hook_runs_too(call, spool):
+def brief(call: "Call", hook_state: HookState) -> None:
+    if call.user_wide and _project_hook_runs_too(call, hook_state):
         return
-    watchdog = threading.Timer(_MOST_SECONDS, _give_up, (call, spool))
+    watchdog = threading.Timer(_MOST_SECONDS, _give_up, (call, hook_state))
     watchdog.daemon = True
     watchdog.start()
     try:
-        resources = SearchResources(Store(spool.book))
+        resources = SearchResources(Store(hook_state.book))
         book = Book(Reader(resources, Actor(call.agent, True, call.namespace)))
         if call.event == "start":
-            _start(call, spool, book, resources.store)
+            _start(call, hook_state, book, resources.store)
         else:
-            _prompt(call, spool, book, resources)
+            _prompt(call, hook_state, book, resources)
     finally:
         watchdog.cancel()
 
@@ -69,25 +69,25 @@ def lessons_text(skills: Sequence[Skill]) -> str:
     return f"{_PREFACE} {legend}\n\n{''.join(entries)}" if entries else ""
 
 
-def _start(call: "Call", spool: Spool, book: Book, store: Store) -> None:
+def _start(call: "Call", hook_state: HookState, book: Book, store: Store) -> None:
     from skillbook.links.folders import refresh_links
 
     refresh_links(store)  # A pull or a new day may have changed what is live.
-    if any(session.is_due for session in spool.queued()):
-        spool.start_worker("learn")
+    if any(session.is_due for session in hook_state.queued()):
+        hook_state.start_worker("learn")
     if resume := book.sessions.resume():
         _tell(call, resume.text)
 
 
-def _prompt(call: "Call", spool: Spool, book: Book, resources: SearchResources) -> None:
-    from skillbook.agents.hurried import HurriedEmbedder
+def _prompt(call: "Call", hook_state: HookState, book: Book, resources: SearchResources) -> None:
+    from skillbook.agents.offline_embedder import OfflineEmbedder
 
     environment = dict(os.environ)
-    embedder = resources.vectors.embedder = HurriedEmbedder(resources.vectors.embedder.model)
+    embedder = resources.vectors.embedder = OfflineEmbedder(resources.vectors.embedder.model)
     if prompt := call.text("prompt").strip():
         _tell(call, lessons_text(book.search(prompt, _MOST_LESSONS, strict=True)))
     if embedder.was_unready:
-        spool.start_worker("embed", environment)
+        hook_state.start_worker("embed", environment)
 
 
 def _tell(call: "Call", text: str) -> None:
@@ -101,16 +101,16 @@ def _tell(call: "Call", text: str) -> None:
         print(json.dumps(output), flush=True)
 
 
-def _project_hook_runs_too(call: "Call", spool: Spool) -> bool:
-    from skillbook.agents.site import Site
+def _project_hook_runs_too(call: "Call", hook_state: HookState) -> bool:
+    from skillbook.agents.install_target import InstallTarget
 
-    installed = Site.project(call.folder).receipt().agents.get(call.agent)
-    return installed is not None and installed.book == spool.book
+    installed = InstallTarget.project(call.folder).manifest().agents.get(call.agent)
+    return installed is not None and installed.book == hook_state.book
 
 
-def _give_up(call: "Call", spool: Spool) -> None:
+def _give_up(call: "Call", hook_state: HookState) -> None:
     try:
         cause = f"it took over {_MOST_SECONDS} seconds; run `skillbook search x` to fill the caches"
-        spool.note_failure(call.step, cause)
+        hook_state.note_failure(call.step, cause)
     finally:
         os._exit(0)

@@ -9,7 +9,7 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillbook.agents.site import Installed, Site
+from skillbook.agents.install_target import InstallChoices, InstallTarget
 from skillbook.errors import NotFoundError
 from skillbook.store.locate import find_book
 
@@ -24,15 +24,17 @@ class Commands:
     user_wide: bool
 
     @classmethod
-    def of(cls, site: Site, agent: str, installed: Installed, *, shared: bool) -> "Commands":
+    def of(
+        cls, target: InstallTarget, agent: str, installed: InstallChoices, *, shared: bool
+    ) -> "Commands":
         """A `shared` file gets no path of this machine, if it can work without."""
         program = ("skillbook",) if shared and shutil.which("skillbook") else _this_program()
         book = installed.book and installed.book.as_posix()
         if shared and installed.book:
-            book = _portable(installed.book, site.top, agent)
+            book = _portable(installed.book, target.top, agent)
         options = {"--agent": agent, "--book": book, "--namespace": installed.namespace}
         words = [word for name, value in options.items() if value for word in (name, value)]
-        return cls(program, tuple(words), agent, site.user_wide)
+        return cls(program, tuple(words), agent, target.user_wide)
 
     @property
     def is_portable(self) -> bool:

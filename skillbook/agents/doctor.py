@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillbook.agents import entries, gateway
+from skillbook.agents.agent_setup import AgentSetup
 from skillbook.agents.commands import book_in, words_of
+from skillbook.agents.hook_state import HookState, hooks_are_off
 from skillbook.agents.hosts import HOSTS, Host
+from skillbook.agents.install_target import InstallTarget
 from skillbook.agents.permissions import tool_permission
 from skillbook.agents.queue import MODEL_STEP, why_hooks_only_queue
-from skillbook.agents.site import Site
-from skillbook.agents.spool import Spool, hooks_are_off
-from skillbook.agents.wiring import Wiring
 from skillbook.book import Book
 from skillbook.errors import NotFoundError, SkillbookError
 from skillbook.learning.models.status import ModelStatus, model_status
@@ -32,7 +32,7 @@ class Problem(NamedTuple):
 
 
 @dataclass(slots=True)
-class Wired:
+class InstalledAgent:
     agent: str
     scope: str
     server: bool
@@ -44,9 +44,9 @@ class Wired:
 
 
 @dataclass(slots=True)
-class Checkup:
+class DoctorReport:
     book: Path | None = None
-    agents: list[Wired] = field(default_factory=list)
+    agents: list[InstalledAgent] = field(default_factory=list)
     queue: dict[str, int] = field(default_factory=dict)
     last_failure: dict[str, str] | None = None
     model: ModelStatus | None = None
@@ -58,16 +58,16 @@ class Checkup:
         return {"ok": not problems, **asdict(self), "problems": problems}
 
 
-def examine(folder: Path, named_book: Path | None) -> Checkup:
-    project, user = Site.project(folder), Site.user()
-    sites = [user] if project.top == user.top else [project, user]
-    checkup = Checkup(_book(sites, named_book))
-    for site in sites:
+def examine(folder: Path, named_book: Path | None) -> DoctorReport:
+    project, user = InstallTarget.project(folder), InstallTarget.user()
+    targets = [user] if project.top == user.top else [project, user]
+    checkup = DoctorReport(_book(targets, named_book))
+    for target in targets:
         for host in HOSTS.values():
             try:
-                _examine_agent(checkup, site, host)
+                _examine_agent(checkup, target, host)
             except (SkillbookError, OSError) as error:
-                if host.name in site.receipt().agents:
+                if host.name in target.manifest().agents:
                     checkup.problems.append(Problem(str(error), "mend that file"))
     if not checkup.agents:
         checkup.notes.append("No agent is wired here. `skillbook install AGENT` does it.")
@@ -81,85 +81,85 @@ def examine(folder: Path, named_book: Path | None) -> Checkup:
     return checkup
 
 
-def _book(sites: list[Site], named: Path | None) -> Path | None:
+def _book(targets: list[InstallTarget], named: Path | None) -> Path | None:
     if named or os.environ.get("SKILLBOOK_BOOK"):
         return find_book(named)
-    in_project, *for_user = ([each.book for each in s.receipt().agents.values()] for s in sites)
+    in_project, *for_user = ([each.book for each in s.manifest().agents.values()] for s in targets)
     for candidate in (*in_project, None, *(book for books in for_user for book in books)):
         with contextlib.suppress(NotFoundError):
             return find_book(candidate)
     return None
 
 
-def _examine_agent(checkup: Checkup, site: Site, host: Host) -> None:
-    wiring = Wiring(site, host)
-    places, hooks = wiring.places, wiring.hook_commands()
-    servers = [entries.server_command(wiring.files[p.path], p) for p in places.servers]
+def _examine_agent(checkup: DoctorReport, target: InstallTarget, host: Host) -> None:
+    setup = AgentSetup(target, host)
+    places, hooks = setup.places, setup.hook_commands()
+    servers = [entries.server_command(setup.files[p.path], p) for p in places.servers]
     registered = any(words is not None for words in servers)
-    if not (registered or hooks or host.name in wiring.receipt.agents):
+    if not (registered or hooks or host.name in setup.manifest.agents):
         return
-    wired = Wired(
-        host.name, site.scope, None not in servers, list(hooks), gateway.is_present(places.skills)
+    wired = InstalledAgent(
+        host.name, target.scope, None not in servers, list(hooks), gateway.is_present(places.skills)
     )
     checkup.agents.append(wired)
-    store = wiring.installed_store()
+    store = setup.installed_store()
     if store and (linked := links.linked_folder(store, places.skills)):
         wired.links = sorted(linked.present(store))
     if book := store.root if store else checkup.book:
-        wired.last_hook = Spool(book).last_hook(host.name) if hooks else None
-    again = f"run `skillbook install {host.name}{' --user' * site.user_wide}`"
-    if permission := tool_permission(wiring):
+        wired.last_hook = HookState(book).last_hook(host.name) if hooks else None
+    again = f"run `skillbook install {host.name}{' --user' * target.user_wide}`"
+    if permission := tool_permission(setup):
         wired.tools_permitted = permission.is_given
-        if wiring.server_words() and not permission.is_given:
+        if setup.server_words() and not permission.is_given:
             checkup.notes.append(f"{host.title} asks before each of skillbook's tools; {again}.")
-    faults = [*_missing(wiring, wired, store), *_broken(wiring), *_stale(wiring, store)]
-    prefix = f"{host.name} ({site.scope}): "
+    faults = [*_missing(setup, wired, store), *_broken(setup), *_stale(setup, store)]
+    prefix = f"{host.name} ({target.scope}): "
     checkup.problems += [Problem(prefix + fault, again) for fault in dict.fromkeys(faults)]
-    if places.hooks and _switched_off(wiring, places.hooks):
-        fault = f"{site.shown(places.hooks)} switches all hooks off"
+    if places.hooks and _switched_off(setup, places.hooks):
+        fault = f"{target.shown(places.hooks)} switches all hooks off"
         checkup.problems.append(Problem(prefix + fault, "remove that setting"))
     elif hooks and not wired.last_hook:
         checkup.notes.append(f"No hook has run yet. Start {host.title}; {host.next_step}.")
 
 
-def _missing(wiring: Wiring, wired: Wired, store: Store | None) -> Iterator[str]:
+def _missing(setup: AgentSetup, wired: InstalledAgent, store: Store | None) -> Iterator[str]:
     if not wired.server:
         yield "the MCP server is not registered"
-    if absent := [name for ours, name in wiring.host.events.items() if ours not in wired.hooks]:
+    if absent := [name for ours, name in setup.host.events.items() if ours not in wired.hooks]:
         yield f"there is no hook for {', '.join(absent)}"
-    skills = wiring.places.skills
+    skills = setup.places.skills
     excused = gateway.is_foreign(skills) or (store and links.is_inside_book(store, skills))
     if not (gateway.is_current(skills) or (excused and not wired.gateway)):
         yield f"the gateway skill is {'out of date' if wired.gateway else 'missing'}"
 
 
-def _broken(wiring: Wiring) -> Iterator[str]:
-    for words in (*wiring.server_words(), *map(words_of, wiring.hook_commands().values())):
+def _broken(setup: AgentSetup) -> Iterator[str]:
+    for words in (*setup.server_words(), *map(words_of, setup.hook_commands().values())):
         if words and not (shutil.which(words[0]) or "$" in words[0]):
             yield f"the program {words[0]} {'is gone' if '/' in words[0] else 'is not on PATH'}"
-        if named := book_in(words, wiring.site.top):
+        if named := book_in(words, setup.target.top):
             try:
                 find_book(named)
             except NotFoundError:
                 yield f"there is no book at {named}"
 
 
-def _stale(wiring: Wiring, store: Store | None) -> Iterator[str]:
+def _stale(setup: AgentSetup, store: Store | None) -> Iterator[str]:
     if store:
-        linked = links.linked_folder(store, wiring.places.skills)
+        linked = links.linked_folder(store, setup.places.skills)
         wanted = {c.name for c in links.choose(store, store.catalog(), linked)} if linked else None
         if linked is None or wanted != linked.present(store):
             yield "the links do not match the book"
 
 
-def _switched_off(wiring: Wiring, path: Path) -> bool:
-    file = wiring.files[path]
+def _switched_off(setup: AgentSetup, path: Path) -> bool:
+    file = setup.files[path]
     return file.get(("disableAllHooks",)) is True or file.get(("hooksConfig", "enabled")) is False
 
 
-def _examine_book(checkup: Checkup, book: Book) -> None:
-    spool = Spool(book.path)
-    sessions = spool.queued()
+def _examine_book(checkup: DoctorReport, book: Book) -> None:
+    hook_state = HookState(book.path)
+    sessions = hook_state.queued()
     states = Counter(session.state for session in sessions)
     checkup.queue = {
         "waiting": states["new"] + states["damaged"],
@@ -168,7 +168,7 @@ def _examine_book(checkup: Checkup, book: Book) -> None:
         "no_transcript": states["no-transcript"],
         "reports": len(waiting(book)),
     }
-    failures = spool.failures()
+    failures = hook_state.failures()
     checkup.last_failure = failures[0] if failures else None
     for session in sessions:
         if session.state == "failed":
@@ -188,7 +188,9 @@ def _examine_book(checkup: Checkup, book: Book) -> None:
         )
 
 
-def _examine_model(checkup: Checkup, model: ModelStatus, failures: list[dict[str, str]]) -> None:
+def _examine_model(
+    checkup: DoctorReport, model: ModelStatus, failures: list[dict[str, str]]
+) -> None:
     refusal = next((each["error"] for each in failures if each["step"] == MODEL_STEP), None)
     if cause := model.problem or (model.name and refusal):
         remedy = "do that, and then run `skillbook learn --queued`. The sessions stay queued."

@@ -10,7 +10,7 @@ import os
 import sys
 from pathlib import Path
 
-from skillbook.agents.spool import Spool, hooks_are_off
+from skillbook.agents.hook_state import HookState, hooks_are_off
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.store.locate import find_book
 
@@ -73,29 +73,29 @@ def _run(call: Call, data: bytes) -> None:
     if "cursor_version" in call.sent:  # Cursor runs Claude Code's hooks, and is not that agent.
         return
     try:
-        spool = Spool(call.find_book())
+        hook_state = HookState(call.find_book())
     except NotFoundError:
         return  # Most folders have no book.
     try:
         if sent is None:
             raise InvalidError("it was not sent a JSON object; run `skillbook install` again")
-        spool.note_hook(call.agent)
-        _handle(call, spool)
-        spool.clear_failure(call.step)
+        hook_state.note_hook(call.agent)
+        _handle(call, hook_state)
+        hook_state.clear_failure(call.step)
     except Exception as error:
-        spool.note_failure(call.step, error)
+        hook_state.note_failure(call.step, error)
 
 
-def _handle(call: Call, spool: Spool) -> None:
+def _handle(call: Call, hook_state: HookState) -> None:
     if call.event in ("start", "prompt"):
         from skillbook.agents.briefing import brief
 
-        brief(call, spool)
+        brief(call, hook_state)
     elif transcript := call.text("transcript_path"):  # A session may keep none.
         path = call.folder / os.path.expanduser(transcript)
-        spool.add(path, call.agent, call.namespace, ended=call.event == "end")
+        hook_state.add(path, call.agent, call.namespace, ended=call.event == "end")
         if call.event == "end":
-            spool.start_worker("learn")
+            hook_state.start_worker("learn")
 
 
 def _event_in(data: bytes) -> dict[str, object] | None:

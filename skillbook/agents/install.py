@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from skillbook.agents import entries, gateway, permissions
+from skillbook.agents.agent_setup import AgentSetup, InstallChange, InstallReport
 from skillbook.agents.commands import Commands
 from skillbook.agents.config_file import ConfigFile
 from skillbook.agents.hosts import HOSTS, Host
+from skillbook.agents.install_target import InstallChoices, InstallTarget
 from skillbook.agents.queue import why_hooks_only_queue
-from skillbook.agents.site import Installed, Site
-from skillbook.agents.wiring import Change, Report, Wiring
 from skillbook.book import Book
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.runner import Git
@@ -19,25 +19,35 @@ from skillbook.store.store import Store
 
 
 def install(
-    site: Site, host: Host, book: Path | None, namespace: str | None, *, dry_run: bool = False
-) -> Report:
-    if not site.user_wide and site.top == Path.home().resolve():
+    target: InstallTarget,
+    host: Host,
+    book: Path | None,
+    namespace: str | None,
+    *,
+    dry_run: bool = False,
+) -> InstallReport:
+    if not target.user_wide and target.top == Path.home().resolve():
         raise InvalidError("your home folder is no project; run this in one, or add --user")
-    return _Installation(site, host, book, namespace, dry_run).run()
+    return _Installation(target, host, book, namespace, dry_run).run()
 
 
-class _Installation(Wiring):
+class _Installation(AgentSetup):
     def __init__(
-        self, site: Site, host: Host, book: Path | None, namespace: str | None, dry_run: bool
+        self,
+        target: InstallTarget,
+        host: Host,
+        book: Path | None,
+        namespace: str | None,
+        dry_run: bool,
     ) -> None:
-        super().__init__(site, host)
-        self.report = Report(host.name, site.scope, dry_run)
+        super().__init__(target, host)
+        self.report = InstallReport(host.name, target.scope, dry_run)
         # Running it again without options keeps the earlier choices.
-        earlier = self.receipt.agents.get(host.name, Installed(None))
+        earlier = self.manifest.agents.get(host.name, InstallChoices(None))
         namespace = earlier.namespace if namespace is None else namespace or None
-        self.installed = Installed(self._book(book), namespace)
+        self.installed = InstallChoices(self._book(book), namespace)
 
-    def run(self) -> Report:
+    def run(self) -> InstallReport:
         report, book = self.report, self.installed.book
         report.book = book
         self._note_what_is_there()
@@ -46,7 +56,7 @@ class _Installation(Wiring):
         self._permit_tools()
         report.changes += self.file_changes()
         if book and not (book / CONFIG_FILE).exists():
-            report.changes.insert(0, Change("create", self.site.shown(book), "a new book"))
+            report.changes.insert(0, InstallChange("create", self.target.shown(book), "a new book"))
             if not report.dry_run:
                 Book.init(book)
         store = Store(book) if book and (book / CONFIG_FILE).exists() else None
@@ -66,18 +76,18 @@ class _Installation(Wiring):
         try:
             nearest = find_book()
         except NotFoundError:
-            if self.site.repository:
-                return self.site.repository.main_work_tree / HIDDEN_BOOK
-            if self.site.user_wide:
+            if self.target.repository:
+                return self.target.repository.main_work_tree / HIDDEN_BOOK
+            if self.target.user_wide:
                 return None
             raise
         # One project's lessons must not reach every other project unasked.
-        in_project = nearest.name == HIDDEN_BOOK and nearest.parent != self.site.top
-        private = self.site.user_wide and (in_project or why_hooks_only_queue(Book.open(nearest)))
+        in_project = nearest.name == HIDDEN_BOOK and nearest.parent != self.target.top
+        private = self.target.user_wide and (in_project or why_hooks_only_queue(Book.open(nearest)))
         return None if private else nearest
 
     def _note_what_is_there(self) -> None:
-        found, name_of = self.receipt.found_empty, self.site.name_of
+        found, name_of = self.manifest.found_empty, self.target.name_of
         for file, keys in self.containers:
             if file.get(keys) in ({}, []):
                 found.add(self.label(file, keys))
@@ -97,7 +107,7 @@ class _Installation(Wiring):
                 entries.put_server(file, place, self._commands(file).server)
             else:
                 self._note(
-                    f"{self.site.shown(place.path)} has a server named skillbook that starts in "
+                    f"{self.target.shown(place.path)} has a server named skillbook that starts in "
                     "another way, and it is kept. To have it replaced, remove it and install again."
                 )
 
@@ -119,19 +129,19 @@ class _Installation(Wiring):
             return
         if not permission.is_given:
             permission.give()
-            self.receipt.permitted.add(self.host.name)
+            self.manifest.permitted.add(self.host.name)
         self.report.tools_permitted = permission.is_given
         if permission.is_given:
             self._note(
-                f"{self.site.shown(permission.file.path)} permits {self.host.title} to call "
+                f"{self.target.shown(permission.file.path)} permits {self.host.title} to call "
                 "skillbook's own MCP tools without asking, so that it can propose what you teach "
                 "it. They reach only the book."
             )
 
     def _commands(self, file: ConfigFile) -> Commands:
         shared = self._is_shared(file)
-        commands = Commands.of(self.site, self.host.name, self.installed, shared=shared)
-        shown = self.site.shown(file.path)
+        commands = Commands.of(self.target, self.host.name, self.installed, shared=shared)
+        shown = self.target.shown(file.path)
         if shared and commands.is_portable:
             self._note(f"Git sees {shown}, so it names `skillbook` alone: keep that on PATH.")
         elif shared:
@@ -143,13 +153,13 @@ class _Installation(Wiring):
 
     def _is_shared(self, file: ConfigFile) -> bool:
         """A file that is new, or local by its name, stays out of git. Others may be committed."""
-        if not (self.site.repository and file.target.is_relative_to(self.site.top)):
+        if not (self.target.repository and file.target.is_relative_to(self.target.top)):
             return False
-        git, name = Git(self.site.top), self.site.name_of(file.target)
+        git, name = Git(self.target.top), self.target.name_of(file.target)
         if git.fields("ls-files", "-z", "--", name):
             return True
         if file.original is None or ".local." in file.path.name:
-            self.receipt.hidden.add(name)
+            self.manifest.hidden.add(name)
             return False
         return git.attempt("check-ignore", "-q", "--", name, hooks=True).returncode != 0
 
@@ -157,15 +167,17 @@ class _Installation(Wiring):
         earlier = self.installed_store()
         if earlier and (store is None or earlier.root != store.root):
             links.remove_agent(earlier, self.places.skills, self.host.name)
-        if self.site.repository and not gateway.is_foreign(self.places.skills):
-            self.receipt.hidden.add(self.site.name_of(self.places.skills.resolve() / gateway.NAME))
-        self.receipt.agents[self.host.name] = self.installed
-        self.save_receipt()
+        if self.target.repository and not gateway.is_foreign(self.places.skills):
+            self.manifest.hidden.add(
+                self.target.name_of(self.places.skills.resolve() / gateway.NAME)
+            )
+        self.manifest.agents[self.host.name] = self.installed
+        self.save_manifest()
         self.save_files()
 
     def _put_gateway(self, store: Store | None) -> None:
         skills = self.places.skills
-        shown = self.site.shown(skills / gateway.NAME)
+        shown = self.target.shown(skills / gateway.NAME)
         if gateway.is_foreign(skills):
             return self._note(f"{shown} is a skill of your own, so no gateway skill is written.")
         action = "update" if gateway.is_present(skills) else "create"
@@ -178,24 +190,26 @@ class _Installation(Wiring):
             if not around:
                 raise
             return self._note(f"{shown} is left out: inside the book it has to be a symbolic link.")
-        return self.report.changes.append(Change(action, shown, "gateway skill"))
+        return self.report.changes.append(InstallChange(action, shown, "gateway skill"))
 
     def _put_links(self, store: Store) -> None:
         skills, agent = self.places.skills, (self.host.name, self.installed.namespace)
         before, after = links.add_agent(
-            store, skills, agent, self.site.top, dry_run=self.report.dry_run
+            store, skills, agent, self.target.top, dry_run=self.report.dry_run
         )
         for name in sorted(before | after):
             action = "remove" if name not in after else "keep" if name in before else "create"
-            self.report.changes.append(Change(action, self.site.shown(skills / name), "link"))
+            self.report.changes.append(
+                InstallChange(action, self.target.shown(skills / name), "link")
+            )
 
     def _add_notes(self, store: Store | None) -> None:
         if not self.installed.book:
             self._note("Each project's own book is used, so no skill is linked. --book names one.")
         if store and self.host.events and (why := why_hooks_only_queue(Book.open(store.root))):
             self._note(f"Hooks only queue, since {why}. `skillbook learn --queued` commits.")
-        if {"claude-code", "copilot"} <= {*self.receipt.agents, self.host.name} and (
-            self.host in (HOSTS["claude-code"], HOSTS["copilot"]) and not self.site.user_wide
+        if {"claude-code", "copilot"} <= {*self.manifest.agents, self.host.name} and (
+            self.host in (HOSTS["claude-code"], HOSTS["copilot"]) and not self.target.user_wide
         ):
             self._note("Copilot CLI prefers .mcp.json, so here it acts as the agent claude-code.")
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from skillbook.agents import entries
+from skillbook.agents.agent_setup import AgentSetup
 from skillbook.agents.config_file import ConfigFile
 from skillbook.agents.jsonc import Keys
-from skillbook.agents.wiring import Wiring
 
 _CLAUDE_RULE = f"mcp__{entries.NAME}"
 _SERVER_SETTINGS = {"codex": ("default_tools_approval_mode", "approve"), "gemini": ("trust", True)}
@@ -42,12 +42,12 @@ class Permission(NamedTuple):
             entries.remove_from_list(self.file, self.keys, self.value)
 
 
-def tool_permission(wiring: Wiring) -> Permission | None:
+def tool_permission(setup: AgentSetup) -> Permission | None:
     """None if the agent's files have no place for one."""
-    places = wiring.places
-    if wiring.host.name == "claude-code" and places.hooks:
-        return Permission(wiring.files[places.hooks], entries.ALLOWED, _CLAUDE_RULE, in_list=True)
-    if wiring.host.name in _SERVER_SETTINGS:
-        (key, value), server = _SERVER_SETTINGS[wiring.host.name], places.servers[0]
-        return Permission(wiring.files[server.path], (server.table, entries.NAME, key), value)
+    places = setup.places
+    if setup.host.name == "claude-code" and places.hooks:
+        return Permission(setup.files[places.hooks], entries.ALLOWED, _CLAUDE_RULE, in_list=True)
+    if setup.host.name in _SERVER_SETTINGS:
+        (key, value), server = _SERVER_SETTINGS[setup.host.name], places.servers[0]
+        return Permission(setup.files[server.path], (server.table, entries.NAME, key), value)
     return None

@@ -11,8 +11,8 @@ from typing import Literal
 
 import filelock
 
+from skillbook.agents.hook_state import HookState, QueuedSession
 from skillbook.agents.past_sessions import files_of
-from skillbook.agents.spool import Queued, Spool
 from skillbook.book import Book
 from skillbook.errors import SkillbookError
 from skillbook.learning.models.interface import SetupError
@@ -34,12 +34,12 @@ _State = Literal["done", "postponed", "failed", "no-transcript"]
 
 def learn_queued(book: Book, *, outcome: str | None = None, dry_run: bool = False) -> LearnReport:
     """All that waits, whatever failed before. It waits for a worker that is at the same job."""
-    spool = Spool(book.path)
-    with _turn(spool):
+    hook_state = HookState(book.path)
+    with _turn(hook_state):
         delivered = tuple(deliver(book, dry_run=dry_run))
         reports = []
-        for session in spool.queued():
-            reports.append(_learn(book, spool, session, outcome=outcome, dry_run=dry_run))
+        for session in hook_state.queued():
+            reports.append(_learn(book, hook_state, session, outcome=outcome, dry_run=dry_run))
             if reports[-1].stopped:
                 break
     sent = LearnReport(results=delivered, operations=tuple({} for _ in delivered))
@@ -50,22 +50,22 @@ def learn_due(book: Book) -> None:
     """For the worker, which runs unasked and so commits only where there is no code."""
     if why_hooks_only_queue(book):
         return
-    spool = Spool(book.path)
-    with _turn(spool), charged_to_hooks():
-        for session in spool.queued():
+    hook_state = HookState(book.path)
+    with _turn(hook_state), charged_to_hooks():
+        for session in hook_state.queued():
             if session.is_due:
-                if _learn(book, spool, session, max_tokens=hook_tokens_left()).stopped:
+                if _learn(book, hook_state, session, max_tokens=hook_tokens_left()).stopped:
                     return
             elif _has_lapsed(session.state, session):
                 session.remove()
 
 
-def note_model_health(spool: Spool, report: LearnReport) -> None:
+def note_model_health(hook_state: HookState, report: LearnReport) -> None:
     """Keeps a refused login for `doctor`, until a session is learned again."""
     if refused := [item.reason for item in report.unlearned if item.code == "model-setup"]:
-        spool.note_failure(MODEL_STEP, refused[0])
+        hook_state.note_failure(MODEL_STEP, refused[0])
     elif report.learned:
-        spool.clear_failure(MODEL_STEP)
+        hook_state.clear_failure(MODEL_STEP)
 
 
 def why_hooks_only_queue(book: Book) -> str | None:
@@ -81,8 +81,8 @@ def why_hooks_only_queue(book: Book) -> str | None:
 
 def _learn(
     book: Book,
-    spool: Spool,
-    session: Queued,
+    hook_state: HookState,
+    session: QueuedSession,
     *,
     outcome: str | None = None,
     dry_run: bool = False,
@@ -91,14 +91,14 @@ def _learn(
     state, report = _attempt(book, session, outcome, dry_run, max_tokens)
     if dry_run:
         return report
-    note_model_health(spool, report)
+    note_model_health(hook_state, report)
     if state == "postponed":
         return report
     errors = "; ".join(item.reason for item in report.unlearned if item.outcome == "failed")
     if errors:
-        spool.note_failure(_LEARNING_STEP, errors)
+        hook_state.note_failure(_LEARNING_STEP, errors)
     elif report.learned:
-        spool.clear_failure(_LEARNING_STEP)
+        hook_state.clear_failure(_LEARNING_STEP)
     if state == "done" or _has_lapsed(state, session):
         session.remove()
     else:
@@ -107,7 +107,7 @@ def _learn(
 
 
 def _attempt(
-    book: Book, session: Queued, outcome: str | None, dry_run: bool, max_tokens: int | None
+    book: Book, session: QueuedSession, outcome: str | None, dry_run: bool, max_tokens: int | None
 ) -> tuple[_State, LearnReport]:
     transcript = session.transcript
     if session.state == "damaged":
@@ -152,7 +152,7 @@ def _excused(item: Unlearned, transcript: Path) -> Unlearned:
     return item
 
 
-def _has_lapsed(state: str, session: Queued) -> bool:
+def _has_lapsed(state: str, session: QueuedSession) -> bool:
     return state == "no-transcript" and session.age > _SECONDS_TO_WAIT_FOR_TRANSCRIPT
 
 
@@ -175,12 +175,13 @@ def _joined(one: LearnReport, other: LearnReport) -> LearnReport:
 
 
 @contextmanager
-def _turn(spool: Spool) -> Iterator[None]:
-    spool.folder.mkdir(parents=True, exist_ok=True)
+def _turn(hook_state: HookState) -> Iterator[None]:
+    hook_state.folder.mkdir(parents=True, exist_ok=True)
     try:
-        with filelock.FileLock(spool.folder / "queue.lock", timeout=_LOCK_WAIT_SECONDS):
+        with filelock.FileLock(hook_state.folder / "queue.lock", timeout=_LOCK_WAIT_SECONDS):
             yield
     except filelock.Timeout:
         raise SkillbookError(
-            f"another skillbook is still learning from the queue of {spool.book}; try again later"
+            f"another skillbook is still learning from the queue of {hook_state.book}; "
+            "try again later"
         ) from None

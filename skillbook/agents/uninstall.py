@@ -1,85 +1,87 @@
 """Take out what `install` put in. The book, and the sessions in its queue, stay."""
 
 from skillbook.agents import entries, gateway
+from skillbook.agents.agent_setup import AgentSetup, InstallChange, InstallReport
 from skillbook.agents.hosts import HOSTS, Host
+from skillbook.agents.install_target import InstallTarget
 from skillbook.agents.permissions import tool_permission
-from skillbook.agents.site import Site
-from skillbook.agents.wiring import Change, Report, Wiring
 from skillbook.learning.models.user_settings import load_user_settings, save_model, settings_file
 from skillbook.links import folders as links
 
 
-def uninstall(site: Site, host: Host, *, dry_run: bool = False) -> Report:
-    wiring, report = Wiring(site, host), Report(host.name, site.scope, dry_run)
-    skills, receipt = wiring.places.skills, wiring.receipt
-    _remove_entries(wiring)
-    report.changes = [change for change in wiring.file_changes() if change.action != "keep"]
+def uninstall(target: InstallTarget, host: Host, *, dry_run: bool = False) -> InstallReport:
+    setup, report = AgentSetup(target, host), InstallReport(host.name, target.scope, dry_run)
+    skills, manifest = setup.places.skills, setup.manifest
+    _remove_entries(setup)
+    report.changes = [change for change in setup.file_changes() if change.action != "keep"]
     if not dry_run:
-        wiring.save_files()
-    if store := wiring.installed_store():
+        setup.save_files()
+    if store := setup.installed_store():
         report.book = store.root
         for name in sorted(links.remove_agent(store, skills, host.name, dry_run=dry_run)):
-            report.changes.append(Change("remove", site.shown(skills / name), "link"))
-    was_installed = receipt.agents.pop(host.name, None) or report.changes
-    sharers = (site.places(HOSTS[name]).skills for name in receipt.agents if name in HOSTS)
+            report.changes.append(InstallChange("remove", target.shown(skills / name), "link"))
+    was_installed = manifest.agents.pop(host.name, None) or report.changes
+    sharers = (target.places(HOSTS[name]).skills for name in manifest.agents if name in HOSTS)
     if was_installed and skills.resolve() not in [folder.resolve() for folder in sharers]:
-        receipt.hidden.discard(site.name_of(skills.resolve() / gateway.NAME))
+        manifest.hidden.discard(target.name_of(skills.resolve() / gateway.NAME))
         if gateway.is_present(skills):
-            shown = site.shown(skills / gateway.NAME)
-            report.changes.append(Change("remove", shown, "gateway skill"))
+            shown = target.shown(skills / gateway.NAME)
+            report.changes.append(InstallChange("remove", shown, "gateway skill"))
             if not dry_run:
                 gateway.remove(skills)
     if was_installed and not dry_run:
-        _tidy(wiring)
-    if was_installed and not receipt.agents:
-        _forget_model(site, report)
+        _tidy(setup)
+    if was_installed and not manifest.agents:
+        _forget_model(target, report)
     return report
 
 
-def _forget_model(site: Site, report: Report) -> None:
+def _forget_model(target: InstallTarget, report: InstallReport) -> None:
     """Consent ends with the last agent that it could apply to."""
-    book = None if site.user_wide else report.book
-    name = load_user_settings().model_for(book) if book or site.user_wide else None
+    book = None if target.user_wide else report.book
+    name = load_user_settings().model_for(book) if book or target.user_wide else None
     if name:
-        report.changes.append(Change("update", str(settings_file()), f"forget the model {name}"))
+        report.changes.append(
+            InstallChange("update", str(settings_file()), f"forget the model {name}")
+        )
         if not report.dry_run:
             save_model(book, None)
 
 
-def _withdraw_permission(wiring: Wiring) -> None:
+def _withdraw_permission(setup: AgentSetup) -> None:
     """One that the user gave is theirs. With no record of the install, it is taken for ours."""
-    name, receipt = wiring.host.name, wiring.receipt
-    ours = name in receipt.permitted or (name not in receipt.agents and wiring.server_words())
-    if ours and (permission := tool_permission(wiring)):
+    name, manifest = setup.host.name, setup.manifest
+    ours = name in manifest.permitted or (name not in manifest.agents and setup.server_words())
+    if ours and (permission := tool_permission(setup)):
         permission.withdraw()
-    receipt.permitted.discard(name)
+    manifest.permitted.discard(name)
 
 
-def _remove_entries(wiring: Wiring) -> None:
-    _withdraw_permission(wiring)
-    for place in wiring.places.servers:
-        file = wiring.files[place.path]
+def _remove_entries(setup: AgentSetup) -> None:
+    _withdraw_permission(setup)
+    for place in setup.places.servers:
+        file = setup.files[place.path]
         if entries.is_own_server(entries.server_command(file, place)):
             file.remove((place.table, entries.NAME))
-            if wiring.needs_approval and wiring.places.hooks:
-                settings = wiring.files[wiring.places.hooks]
+            if setup.needs_approval and setup.places.hooks:
+                settings = setup.files[setup.places.hooks]
                 entries.remove_from_list(settings, entries.APPROVED, entries.NAME)
-    if wiring.places.hooks:
-        entries.remove_hooks(wiring.files[wiring.places.hooks], wiring.host)
-    kept = wiring.receipt.found_empty
-    for file, keys in wiring.containers:
-        if file.changed and file.get(keys) in ({}, []) and wiring.label(file, keys) not in kept:
+    if setup.places.hooks:
+        entries.remove_hooks(setup.files[setup.places.hooks], setup.host)
+    kept = setup.manifest.found_empty
+    for file, keys in setup.containers:
+        if file.changed and file.get(keys) in ({}, []) and setup.label(file, keys) not in kept:
             file.remove(keys)
-    for file in wiring.files.values():
-        ours = wiring.label(file) not in kept and not file.path.is_symlink()
+    for file in setup.files.values():
+        ours = setup.label(file) not in kept and not file.path.is_symlink()
         file.deleted = file.changed and file.is_blank and ours
 
 
-def _tidy(wiring: Wiring) -> None:
-    site, receipt = wiring.site, wiring.receipt
-    receipt.hidden -= {site.name_of(file.target) for file in wiring.files.values()}
-    if not receipt.agents:
-        receipt.hidden.clear()
-    for folder in (wiring.places.skills / gateway.NAME, *(path.parent for path in wiring.files)):
-        site.remove_empty_folders(folder, receipt)
-    wiring.save_receipt()
+def _tidy(setup: AgentSetup) -> None:
+    target, manifest = setup.target, setup.manifest
+    manifest.hidden -= {target.name_of(file.target) for file in setup.files.values()}
+    if not manifest.agents:
+        manifest.hidden.clear()
+    for folder in (setup.places.skills / gateway.NAME, *(path.parent for path in setup.files)):
+        target.remove_empty_folders(folder, manifest)
+    setup.save_manifest()

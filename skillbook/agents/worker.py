@@ -6,8 +6,8 @@ from pathlib import Path
 
 import filelock
 
+from skillbook.agents.hook_state import HookState
 from skillbook.agents.queue import learn_due
-from skillbook.agents.spool import Spool
 from skillbook.book import Book
 
 
@@ -16,21 +16,24 @@ def embed(book: Book) -> None:
     book.search("prepare the vectors", 1)
 
 
-def _work(job: str, spool: Spool) -> None:
-    book = Book.open(spool.book)
+def _work(job: str, hook_state: HookState) -> None:
+    book = Book.open(hook_state.book)
     if job == "learn":
         learn_due(book)
-    with contextlib.suppress(filelock.Timeout), filelock.FileLock(spool.folder / "embed.lock", 0):
+    with (
+        contextlib.suppress(filelock.Timeout),
+        filelock.FileLock(hook_state.folder / "embed.lock", 0),
+    ):
         embed(book)
 
 
 def _main(job: str, book: str) -> None:
-    spool, step = Spool(Path(book)), "the background worker"
+    hook_state, step = HookState(Path(book)), "the background worker"
     try:
-        _work(job, spool)
-        spool.clear_failure(step)
+        _work(job, hook_state)
+        hook_state.clear_failure(step)
     except Exception as error:  # It has no terminal; `doctor` shows this.
-        spool.note_failure(step, error)
+        hook_state.note_failure(step, error)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from skillbook.agents.hosts import HOSTS
-from skillbook.agents.site import Site
+from skillbook.agents.install_target import InstallTarget
 from skillbook.book import Book
 from skillbook.cli.common import (
     BookOption,
@@ -23,8 +23,8 @@ from skillbook.cli.common import (
 from skillbook.cli.model_status import model_lines
 
 if TYPE_CHECKING:
-    from skillbook.agents.doctor import Checkup, Wired
-    from skillbook.agents.wiring import Report
+    from skillbook.agents.agent_setup import InstallReport
+    from skillbook.agents.doctor import DoctorReport, InstalledAgent
 
 AgentArgument = Annotated[
     Literal["claude-code", "codex", "cursor", "gemini", "copilot", "opencode"],
@@ -69,9 +69,9 @@ def install(
     from skillbook.agents.worker import embed
     from skillbook.cli.install_learning import LearningSetup
 
-    host, site = HOSTS[agent], _site(user)
-    learning = LearningSetup(site, host, model, daily_tokens)
-    report = install(site, host, book, namespace, dry_run=dry_run)
+    host, target = HOSTS[agent], _target(user)
+    learning = LearningSetup(target, host, model, daily_tokens)
+    report = install(target, host, book, namespace, dry_run=dry_run)
     learning.apply_options(report)
     may_ask = _person_is_present() and not (dry_run or as_json)
     if not may_ask:
@@ -96,7 +96,7 @@ def uninstall(
     """Undo `install`. The book stays."""
     from skillbook.agents.uninstall import uninstall
 
-    report = uninstall(_site(user), HOSTS[agent], dry_run=dry_run)
+    report = uninstall(_target(user), HOSTS[agent], dry_run=dry_run)
     if not report.changes:
         where, other = ("for the user", "drop") if user else ("in this project", "add")
         report.notes.append(f"{agent} is not wired {where}. For the other scope, {other} --user.")
@@ -120,11 +120,11 @@ def _person_is_present() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty() and not os.environ.get("SKILLBOOK_AGENT")
 
 
-def _site(user: bool) -> Site:
-    return Site.user() if user else Site.project(Path.cwd())
+def _target(user: bool) -> InstallTarget:
+    return InstallTarget.user() if user else InstallTarget.project(Path.cwd())
 
 
-def _show(report: "Report", as_json: bool) -> None:
+def _show(report: "InstallReport", as_json: bool) -> None:
     if as_json:
         return say_json(report.to_dict())
     for change in report.changes:
@@ -134,7 +134,7 @@ def _show(report: "Report", as_json: bool) -> None:
     return None
 
 
-def _show_checkup(checkup: "Checkup") -> None:
+def _show_checkup(checkup: "DoctorReport") -> None:
     say(f"Book          {checkup.book or 'none; `skillbook init` makes one'}")
     for wired in checkup.agents:
         say(f"Wired         {wired.agent} ({wired.scope}): {_parts(wired)}")
@@ -150,7 +150,7 @@ def _show_checkup(checkup: "Checkup") -> None:
         say(f"Problem       {problem.problem}\n  To mend:    {problem.remedy}")
 
 
-def _parts(wired: "Wired") -> str:
+def _parts(wired: "InstalledAgent") -> str:
     ran = f" (last run {wired.last_hook})" if wired.last_hook else ""
     parts = [
         "MCP server" * wired.server,

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import typer
 
+from skillbook.agents.agent_setup import InstallChange, InstallReport
+from skillbook.agents.hook_state import HookState
 from skillbook.agents.hosts import Host
+from skillbook.agents.install_target import InstallTarget
 from skillbook.agents.past_sessions import files_of, past_sessions
 from skillbook.agents.queue import MODEL_STEP, note_model_health
-from skillbook.agents.site import Site
-from skillbook.agents.spool import Spool
-from skillbook.agents.wiring import Change, Report
 from skillbook.book import Book
 from skillbook.cli.common import count, say, warn
 from skillbook.cli.model_status import ORIGINS
@@ -49,22 +49,24 @@ _WHAT_IS_SENT = (
 class LearningSetup:
     """Made before `install` writes anything, so that a bad name or setting changes nothing."""
 
-    def __init__(self, site: Site, host: Host, model: str | None, daily_tokens: int | None) -> None:
-        self._site, self._host, self._daily_tokens = site, host, daily_tokens
+    def __init__(
+        self, target: InstallTarget, host: Host, model: str | None, daily_tokens: int | None
+    ) -> None:
+        self._target, self._host, self._daily_tokens = target, host, daily_tokens
         self._model = None
         if model is not None:
             self._model = model.strip() if spec_of(model) else "none"
         self._settings = load_user_settings()
-        self._is_first_install = host.name not in site.receipt().agents
+        self._is_first_install = host.name not in target.manifest().agents
         self._book: Path | None = None
         """The book that this project's sessions teach, if there is one."""
 
     @property
     def _scope(self) -> Path | None:
         """A project's install agrees for its book alone. None stands for every book."""
-        return None if self._site.user_wide else self._book
+        return None if self._target.user_wide else self._book
 
-    def apply_options(self, report: Report) -> None:
+    def apply_options(self, report: InstallReport) -> None:
         self._book = report.book
         if not self._book:
             with suppress(NotFoundError):
@@ -100,7 +102,7 @@ class LearningSetup:
             for note in self.hint():
                 warn(note)
         if self._book and (agreed or self._is_first_install):
-            namespace = self._site.receipt().agents[self._host.name].namespace
+            namespace = self._target.manifest().agents[self._host.name].namespace
             book = Book.open(self._book).as_agent(self._host.name, namespace)
             _offer_past_sessions(self._host, book)
 
@@ -117,17 +119,17 @@ class LearningSetup:
         if not self._book:
             return
         if model != self._settings.model_for(self._scope):
-            Spool(self._book).clear_failure(MODEL_STEP)  # It was another model's.
+            HookState(self._book).clear_failure(MODEL_STEP)  # It was another model's.
         status = model_status(self._book)
-        own_origin = "user" if self._site.user_wide else "user-for-book"
+        own_origin = "user" if self._target.user_wide else "user-for-book"
         if status.name and status.origin != own_origin:
             yield f"Here {status.name} comes first, as it is {ORIGINS[str(status.origin)]}."
         if status.problem:
             yield f"The model cannot be used yet: {status.problem}."
 
 
-def _change(old: object, new: object, what: str) -> Change:
-    return Change("keep" if old == new else "update", str(settings_file()), what)
+def _change(old: object, new: object, what: str) -> InstallChange:
+    return InstallChange("keep" if old == new else "update", str(settings_file()), what)
 
 
 def _terms(name: str, book: Path | None, daily_tokens: int) -> list[str]:
@@ -161,7 +163,10 @@ def _offer_own_model(host: Host, name: str, book: Path | None) -> bool:
 
 
 def _offer_past_sessions(host: Host, book: Book) -> None:
-    saved, status = past_sessions(host.name, Site.project(Path.cwd()).top), model_status(book.path)
+    saved, status = (
+        past_sessions(host.name, InstallTarget.project(Path.cwd()).top),
+        model_status(book.path),
+    )
     if not saved or status.problem:
         return None
     latest = saved[-_MOST_PAST_SESSIONS:]
@@ -174,7 +179,7 @@ def _offer_past_sessions(host: Host, book: Book) -> None:
         max_tokens=_TOKENS_FOR_PAST_SESSIONS,
         progress=Meter("Learning", "file", delay=0).show,
     )
-    note_model_health(Spool(book.path), report)
+    note_model_health(HookState(book.path), report)
     _show_lessons(report)
     if report.stopped or report.failed or len(latest) < len(saved):
         warn(f"`skillbook learn --from {host.name}` reads the sessions that are left.")

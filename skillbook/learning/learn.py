@@ -9,9 +9,9 @@ from skillbook.learning.batch_writer import BatchWriter, as_agent
 from skillbook.learning.holds import settle_holds
 from skillbook.learning.intake import Progress, Source, cases_in
 from skillbook.learning.learner import Learner
-from skillbook.learning.models.cast import Cast, ModelNames
-from skillbook.learning.models.meter import Meter
-from skillbook.learning.models.receipts import Receipts
+from skillbook.learning.models.meter import UsageMeter
+from skillbook.learning.models.reply_cache import ReplyCache
+from skillbook.learning.models.role_models import ModelNames, RoleModels
 from skillbook.learning.reflection import Case
 from skillbook.learning.report import LearnReport, Unlearned
 from skillbook.store.runs import all_notes
@@ -35,21 +35,23 @@ def learn(
     """`captured` runs come from a person's own sessions, so their task text is not committed."""
     writer, batch = as_agent(writer), LearningBatch()
     store = writer.store
-    cast = Cast(store, model, Meter(max_calls, max_tokens), timeout)
-    receipts = Receipts(store.local_folder / "replies")
-    learner = Learner(writer, cast, receipts, rounds=rounds, jobs=jobs)
+    role_models = RoleModels(store, model, UsageMeter(max_calls, max_tokens), timeout)
+    reply_cache = ReplyCache(store.local_folder / "replies")
+    learner = Learner(writer, role_models, reply_cache, rounds=rounds, jobs=jobs)
     # Apart from the others, and kept: a hold that the judge is unsure of is not paid for again.
-    judge = cast.model("judge", Receipts(receipts.folder))
+    judge = role_models.model("judge", ReplyCache(reply_cache.folder))
     items = cases_in(sources, all_notes(store), outcome, progress, by_model=learner.uses_model)
     learner.study(_cases(items, batch), batch, private=captured)
     report = BatchWriter(batch).write(writer, dry_run=dry_run)
     if not (dry_run or learner.stop):
         report = settle_holds(writer, judge, report) if judge else report
         if not report.failed:
-            receipts.forget_used()
+            reply_cache.forget_used()
     stopped = str(learner.stop) if learner.stop else None
     return replace(
-        report, usage=cast.meter.usage if learner.uses_model or judge else None, stopped=stopped
+        report,
+        usage=role_models.meter.usage if learner.uses_model or judge else None,
+        stopped=stopped,
     )
 
 

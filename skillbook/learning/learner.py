@@ -6,9 +6,9 @@ from dataclasses import replace
 from skillbook.curation.writer import Writer
 from skillbook.learning.batch import LearningBatch, RunAnalysis, note_of
 from skillbook.learning.builtin_reflector import BuiltInReflector
-from skillbook.learning.models.cast import Cast
 from skillbook.learning.models.interface import BadReplyError, BudgetError, ModelError, SetupError
-from skillbook.learning.models.receipts import Receipts
+from skillbook.learning.models.reply_cache import ReplyCache
+from skillbook.learning.models.role_models import RoleModels
 from skillbook.learning.operation_builder import OperationBuilder
 from skillbook.learning.parallel import in_order
 from skillbook.learning.reflection import Case, Reflection, Reflector, used_in
@@ -20,15 +20,21 @@ from skillbook.learning.roles.neighbours import Neighbours
 
 class Learner:
     def __init__(
-        self, writer: Writer, cast: Cast, receipts: Receipts, *, rounds: int, jobs: int
+        self,
+        writer: Writer,
+        role_models: RoleModels,
+        reply_cache: ReplyCache,
+        *,
+        rounds: int,
+        jobs: int,
     ) -> None:
         self._writer = writer
         self._config = writer.store.layout.config
-        model = cast.model("reflector", receipts)
+        model = role_models.model("reflector", reply_cache)
         self.uses_model = model is not None
         self._jobs = jobs if model else 1
         self.reflector: Reflector = ModelReflector(model, rounds) if model else BuiltInReflector()
-        curator = model and cast.model("curator", receipts)
+        curator = model and role_models.model("curator", reply_cache)
         self._curator = Curator(curator, self._config.templates) if curator else None
         self.stop: ModelError | None = None
         """Set by a failure that every further run would meet too."""

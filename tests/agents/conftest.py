@@ -7,8 +7,8 @@ import filelock
 import pytest
 
 from skillbook import Book
+from skillbook.agents.hook_state import HookState
 from skillbook.agents.hosts import HOSTS
-from skillbook.agents.spool import Spool
 
 
 @pytest.fixture
@@ -75,11 +75,11 @@ def until_learned():
     """Waits for the worker that a hook has started to empty the queue."""
 
     def wait(book):
-        spool, deadline = Spool(book.path), time.monotonic() + 180
-        while spool.queued():
-            assert time.monotonic() < deadline and not spool.failures(), spool.failures()
+        hook_state, deadline = HookState(book.path), time.monotonic() + 180
+        while hook_state.queued():
+            assert time.monotonic() < deadline and not hook_state.failures(), hook_state.failures()
             time.sleep(0.05)
-        with filelock.FileLock(spool.folder / "queue.lock"):
+        with filelock.FileLock(hook_state.folder / "queue.lock"):
             pass
 
     return wait

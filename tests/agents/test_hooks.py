@@ -8,8 +8,8 @@ import pytest
 
 from skillbook import Book, GitError
 from skillbook.agents.briefing import lessons_text
+from skillbook.agents.hook_state import HookState
 from skillbook.agents.queue import learn_due
-from skillbook.agents.spool import Spool
 from skillbook.learning.traces.text import cleaned
 from skillbook.model.skill import Skill
 
@@ -29,7 +29,7 @@ def run_hook(program, folder, *arguments, sent=b"{}", **environment):
 
 
 def enqueue(book, path, *, ended=True):
-    Spool(book.path).add(path, "claude-code", None, ended=ended)
+    HookState(book.path).add(path, "claude-code", None, ended=ended)
 
 
 def test_a_prompt_gets_only_what_its_agent_may_follow_inside_one_tag(cli, project, book, hook):
@@ -83,10 +83,10 @@ def test_a_failing_hook_is_silent_and_doctor_tells(cli, program, project, book):
 def test_what_skillbook_starts_triggers_no_hook(program, project, book, transcript):
     sent = {"transcript_path": transcript("one")}
     run_hook(program, project, "stop", sent=sent, SKILLBOOK_HOOKS="off")
-    assert Spool(book.path).queued() == []
+    assert HookState(book.path).queued() == []
     for _ in range(2):
         run_hook(program, project, "stop", sent=sent)
-    assert [len(session.files) for session in Spool(book.path).queued()] == [1]
+    assert [len(session.files) for session in HookState(book.path).queued()] == [1]
 
 
 @pytest.mark.parametrize(("event", "also"), [("stop", {"numpy", "yaml"}), ("prompt", set())])
@@ -96,7 +96,7 @@ def test_hooks_import_nothing_heavy(project, book, transcript, event, also):
     sent = {"prompt": TTLS, "transcript_path": transcript("one")}
     lines = run_hook(program, project, event, sent=sent).stderr.decode().splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "skillbook.agents.spool" in imported
+    assert "skillbook.agents.hook_state" in imported
     assert not imported & {"typer", "pydantic", "git", "mcp", *also}
 
 
@@ -112,10 +112,10 @@ def test_a_prompt_waits_for_no_cold_book(monkeypatch, capsys, project, book):
     jobs = []
     monkeypatch.setenv("HF_HUB_OFFLINE", "0")
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(Spool, "start_worker", lambda _, *job: jobs.append(job))
+    monkeypatch.setattr(HookState, "start_worker", lambda _, *job: jobs.append(job))
     call = Call(["prompt"])
     call.sent = {"prompt": "cache keys expire together"}
-    brief(call, Spool(book.path))
+    brief(call, HookState(book.path))
     assert "[tip-7]" in capsys.readouterr().out
     assert [(job, environment["HF_HUB_OFFLINE"]) for job, environment in jobs] == [("embed", "0")]
 
@@ -146,16 +146,16 @@ def test_an_event_during_learning_is_not_lost(monkeypatch, book, transcript):
     enqueue(book, path)
     monkeypatch.setattr(Book, "learn", learn_while_the_agent_goes_on)
     learn_due(book)
-    assert len(book.list()) == len(Spool(book.path).queued()) == 1
+    assert len(book.list()) == len(HookState(book.path).queued()) == 1
 
 
 def test_a_session_that_the_release_left_waiting_for_an_outcome_is_due(book, transcript):
     enqueue(book, transcript("one"))
-    (file,) = Spool(book.path).queued()[0].files
+    (file,) = HookState(book.path).queued()[0].files
     left = {**json.loads(file.read_bytes()), "state": "no-outcome", "attempts": 3}
     file.write_text(json.dumps(left))
     learn_due(book)
-    assert len(book.list()) == 1 and Spool(book.path).queued() == []
+    assert len(book.list()) == 1 and HookState(book.path).queued() == []
 
 
 def test_a_crashed_session_is_learned_once_idle_and_a_lost_one_lapses(
@@ -164,11 +164,11 @@ def test_a_crashed_session_is_learned_once_idle_and_a_lost_one_lapses(
     enqueue(book, transcript("crashed"), ended=False)
     enqueue(book, tmp_path / "never-written.jsonl")
     learn_due(book)
-    assert book.list() == [] and len(Spool(book.path).queued()) == 2
+    assert book.list() == [] and len(HookState(book.path).queued()) == 2
     later = time.time() + 2 * 3600
     monkeypatch.setattr(time, "time", lambda: later)
     learn_due(book)
-    assert len(book.list()) == 1 and Spool(book.path).queued() == []
+    assert len(book.list()) == 1 and HookState(book.path).queued() == []
 
 
 def test_an_empty_session_or_a_torn_line_does_not_clog_the_queue(tmp_path, book, transcript):
@@ -178,7 +178,7 @@ def test_an_empty_session_or_a_torn_line_does_not_clog_the_queue(tmp_path, book,
     for path in (empty, torn):
         enqueue(book, path)
     learn_due(book)
-    assert len(book.list()) == 1 and Spool(book.path).queued() == []
+    assert len(book.list()) == 1 and HookState(book.path).queued() == []
 
 
 @pytest.mark.parametrize("place", ["top", "inside", "grown"])

@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from skillbook import Book
+from skillbook.agents.hook_state import HookState
 from skillbook.agents.queue import learn_due
-from skillbook.agents.spool import Spool
 from skillbook.learning.models import spending
 from skillbook.learning.models.user_settings import load_user_settings, settings_file
 
@@ -49,7 +49,7 @@ def claude(tmp_path, monkeypatch):
 def queue(book, transcript):
     def add(*names):
         for name in names:
-            Spool(book.path).add(transcript(name, branch=name), "claude-code", None, ended=True)
+            HookState(book.path).add(transcript(name, branch=name), "claude-code", None, ended=True)
 
     return add
 
@@ -171,13 +171,15 @@ def test_hooks_stop_at_the_cap_and_go_on_the_next_day(cli, monkeypatch, project,
     queue("one", "two", "three")
     for _ in range(4):
         learn_due(book)
-    assert [(s.transcript.stem, s.is_due) for s in Spool(book.path).queued()] == [("three", True)]
+    assert [(s.transcript.stem, s.is_due) for s in HookState(book.path).queued()] == [
+        ("three", True)
+    ]
     ran = cli("doctor", cwd=project)
     assert ran.code == 0 and "wait for tomorrow" in ran.out and "2,000 tokens" in ran.out
     tomorrow = date.today() + timedelta(days=1)
     monkeypatch.setattr(spending, "date", SimpleNamespace(today=lambda: tomorrow))
     learn_due(book)
-    assert Spool(book.path).queued() == []
+    assert HookState(book.path).queued() == []
     model = model_of(cli, project)
     assert model == cli("doctor", "--json", cwd=project).json["model"]
     assert (model["today"]["calls"], model["in_all"]["calls"]) == (1, 3)
@@ -196,7 +198,7 @@ def test_a_logged_out_agent_loses_no_session_however_often(cli, project, book, q
     assert "type /login" in by_hand.err and "type /login" in checkup.out
     claude.answers(NO_LESSON)
     learn_due(book)
-    assert Spool(book.path).queued() == [] and cli("doctor", cwd=project).code == 0
+    assert HookState(book.path).queued() == [] and cli("doctor", cwd=project).code == 0
 
 
 def test_a_missing_key_loses_no_session_either(cli, monkeypatch, project, book, queue):
@@ -205,5 +207,5 @@ def test_a_missing_key_loses_no_session_either(cli, monkeypatch, project, book, 
     queue("one")
     for _ in range(4):
         learn_due(book)
-    assert [session.is_due for session in Spool(book.path).queued()] == [True]
+    assert [session.is_due for session in HookState(book.path).queued()] == [True]
     assert "set OPENAI_API_KEY" in cli("doctor", cwd=project).out

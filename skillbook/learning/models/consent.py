@@ -17,17 +17,17 @@ from skillbook.store.config import load_config
 from skillbook.store.locate import CONFIG_FILE
 
 
-class Request(NamedTuple):
+class ConsentRequest(NamedTuple):
     role: str
     spec: Spec
     risk: str
     allowed: bool
 
 
-def requests_of(book: Path) -> list[Request]:
+def requests_of(book: Path) -> list[ConsentRequest]:
     specs = book_specs(load_config(book / CONFIG_FILE).models)
     return [
-        Request(role, spec, risk, has_consent(book, spec))
+        ConsentRequest(role, spec, risk, has_consent(book, spec))
         for role, spec in specs.items()
         if spec and (risk := risk_of(spec))
     ]

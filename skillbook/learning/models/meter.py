@@ -43,7 +43,7 @@ class Usage:
         return ", ".join(filter(None, parts))
 
 
-class Meter:
+class UsageMeter:
     """Shared by all roles and threads. Calls under way can overshoot the token limit."""
 
     def __init__(self, max_calls: int | None = None, max_tokens: int | None = None) -> None:

@@ -17,9 +17,9 @@ from skillbook.learning.models.interface import (
     SetupError,
     UnavailableError,
 )
-from skillbook.learning.models.meter import Meter
-from skillbook.learning.models.receipts import Receipts, fingerprint
+from skillbook.learning.models.meter import UsageMeter
 from skillbook.learning.models.replies import S, parse_reply, without_thinking
+from skillbook.learning.models.reply_cache import ReplyCache, fingerprint
 from skillbook.learning.models.spec import Spec
 from skillbook.learning.models.spending import SpendingLog
 
@@ -39,13 +39,13 @@ class Model:
     def __init__(
         self,
         spec: Spec,
-        meter: Meter | None = None,
-        receipts: Receipts | None = None,
+        meter: UsageMeter | None = None,
+        reply_cache: ReplyCache | None = None,
         spending: SpendingLog | None = None,
     ) -> None:
         self.spec = spec
-        self.meter = meter or Meter()
-        self._receipts = receipts
+        self.meter = meter or UsageMeter()
+        self._reply_cache = reply_cache
         self._spending = spending
         self._backend = backend_for(spec)
         self._first_call = threading.Lock()
@@ -75,7 +75,7 @@ class Model:
 
     def _answer(self, prompt: Prompt, read: Callable[[str], T]) -> T:
         key = fingerprint(str(self.spec), self.spec.temperature, prompt.system, prompt.messages)
-        if self._receipts and (kept := self._receipts.get(key)):
+        if self._reply_cache and (kept := self._reply_cache.get(key)):
             self.meter.count_reuse()
             return read(kept["reply"])
         asked = prompt
@@ -86,8 +86,8 @@ class Model:
             except BadReplyError as error:
                 fault, asked = error, _asked_again(prompt, asked, reply, str(error))
                 continue
-            if self._receipts:
-                self._receipts.put(key, {"reply": without_thinking(reply.text)})
+            if self._reply_cache:
+                self._reply_cache.put(key, {"reply": without_thinking(reply.text)})
             return answer
         raise BadReplyError(
             f"{self.spec} gave no usable reply in {_REPLY_TRIES} tries: {fault}; "

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from skillbook.errors import InvalidError
 from skillbook.learning.models.interface import Message
-from skillbook.learning.models.meter import Meter
+from skillbook.learning.models.meter import UsageMeter
 from skillbook.learning.models.model import Model
 from skillbook.learning.models.process import refuse_if_missing, run_with_task
 from skillbook.learning.models.replies import Shape
@@ -62,7 +62,7 @@ def model_generator(model: Model) -> Generator:
     return generate
 
 
-def function_generator(function: AgentFunction, meter: Meter) -> Generator:
+def function_generator(function: AgentFunction, meter: UsageMeter) -> Generator:
     def generate(task: TaskFields, playbook: str) -> Work:
         meter.start_call()
         return _work_from(function(task, playbook), meter)
@@ -70,7 +70,7 @@ def function_generator(function: AgentFunction, meter: Meter) -> Generator:
     return generate
 
 
-def command_generator(command: str, meter: Meter, timeout: float) -> Generator:
+def command_generator(command: str, meter: UsageMeter, timeout: float) -> Generator:
     def generate(task: TaskFields, playbook: str) -> Work:
         meter.start_call()
         lessons = f"Follow these lessons where they apply:\n\n{playbook}\n\nTask:\n"
@@ -95,7 +95,7 @@ def _saying(text: str) -> list[Any]:
     return [{"role": "assistant", "content": cleaned(text) or "(nothing)"}]
 
 
-def _work_from(returned: object, meter: Meter) -> Work:
+def _work_from(returned: object, meter: UsageMeter) -> Work:
     if isinstance(returned, str | int | float):
         returned = {"answer": returned}
     if not isinstance(returned, Mapping) or {"answer", "messages"}.isdisjoint(returned):

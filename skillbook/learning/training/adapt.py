@@ -11,10 +11,10 @@ from skillbook.curation.writer import Writer
 from skillbook.errors import InvalidError
 from skillbook.learning.batch_writer import as_agent
 from skillbook.learning.learner import Learner
-from skillbook.learning.models.cast import Cast, ModelNames
 from skillbook.learning.models.interface import BudgetError, ModelError
-from skillbook.learning.models.meter import Meter, Usage
-from skillbook.learning.models.receipts import Receipts, fingerprint
+from skillbook.learning.models.meter import Usage, UsageMeter
+from skillbook.learning.models.reply_cache import ReplyCache, fingerprint
+from skillbook.learning.models.role_models import ModelNames, RoleModels
 from skillbook.learning.training.batches import Batch, Trainer
 from skillbook.learning.training.bench import Bench, Setup
 from skillbook.learning.training.tasks import Task, TaskSource, read_tasks
@@ -80,52 +80,62 @@ def adapt(
         read_tasks(validation) if validation else [],
     )
     schedule = _schedule(todo, epochs, batch, online)
-    cast = Cast(store, model, Meter(max_calls, max_tokens), setup.get("timeout"))
-    bench = Bench(Setup(**setup), cast, Searcher(writer.vectors()))
+    role_models = RoleModels(store, model, UsageMeter(max_calls, max_tokens), setup.get("timeout"))
+    bench = Bench(Setup(**setup), role_models, Searcher(writer.vectors()))
     bench.check(todo, must_score=False)
     bench.check(held_out, must_score=True)
     store.refuse_if_unwritable()
-    receipts = bench.receipts = _receipts(writer, bench, cast, [todo, held_out], restart)
-    learner = Learner(writer, cast, receipts, rounds=rounds, jobs=bench.setup.jobs)
-    trainer = Trainer(writer, bench, learner, cast.model("judge", receipts), held_out)
+    reply_cache = bench.reply_cache = _reply_cache(
+        writer, bench, role_models, [todo, held_out], restart
+    )
+    learner = Learner(writer, role_models, reply_cache, rounds=rounds, jobs=bench.setup.jobs)
+    trainer = Trainer(writer, bench, learner, role_models.model("judge", reply_cache), held_out)
     adaptation = Adaptation(len(schedule), learner.reflector.name)
     try:
         for epoch, some in schedule:
-            _advance(adaptation, trainer, receipts, epoch, some)
-            adaptation.usage = cast.meter.usage
+            _advance(adaptation, trainer, reply_cache, epoch, some)
+            adaptation.usage = role_models.meter.usage
             if progress:
                 progress(adaptation)
     except ModelError as error:
-        adaptation.stopped, adaptation.usage = str(error), cast.meter.usage
+        adaptation.stopped, adaptation.usage = str(error), role_models.meter.usage
         adaptation.out_of_budget = isinstance(error, BudgetError)
     return adaptation
 
 
 def _advance(
-    adaptation: Adaptation, trainer: Trainer, receipts: Receipts, epoch: int, tasks: Sequence[Task]
+    adaptation: Adaptation,
+    trainer: Trainer,
+    reply_cache: ReplyCache,
+    epoch: int,
+    tasks: Sequence[Task],
 ) -> None:
     key = fingerprint("batch", epoch, [(task.id, task.key) for task in tasks])
-    if batch := receipts.get(key):
+    if batch := reply_cache.get(key):
         adaptation.resumed += 1
     else:
         batch = trainer.train(tasks, epoch)
         if all(item["outcome"] != "failed" for item in batch["unlearned"]):
-            receipts.put(key, batch)
+            reply_cache.put(key, batch)
     adaptation.batches.append(batch)
 
 
-def _receipts(
-    writer: Writer, bench: Bench, cast: Cast, task_sets: list[list[Task]], restart: bool
-) -> Receipts:
+def _reply_cache(
+    writer: Writer,
+    bench: Bench,
+    role_models: RoleModels,
+    task_sets: list[list[Task]],
+    restart: bool,
+) -> ReplyCache:
     """A folder for each job. More epochs, another budget or more threads are the same job."""
     job = fingerprint(
         [[task.key for task in tasks] for tasks in task_sets],
-        [bench.identity, str(cast.spec("reflector")), writer.actor()],
+        [bench.identity, str(role_models.spec("reflector")), writer.actor()],
     )
     folder = writer.store.local_folder / "adapt" / job
     if restart and folder.exists():
         shutil.rmtree(folder)
-    return Receipts(folder)
+    return ReplyCache(folder)
 
 
 def _schedule(

@@ -6,9 +6,9 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from skillbook.errors import InvalidError
-from skillbook.learning.models.cast import Cast
 from skillbook.learning.models.interface import BadReplyError
-from skillbook.learning.models.receipts import Receipts, fingerprint
+from skillbook.learning.models.reply_cache import ReplyCache, fingerprint
+from skillbook.learning.models.role_models import RoleModels
 from skillbook.learning.models.spec import TIMEOUT
 from skillbook.learning.parallel import in_order
 from skillbook.learning.reflection import as_used, skills_named
@@ -67,12 +67,12 @@ class Attempt:
 
 
 class Bench:
-    def __init__(self, setup: Setup, cast: Cast, searcher: Searcher) -> None:
+    def __init__(self, setup: Setup, role_models: RoleModels, searcher: Searcher) -> None:
         self.setup = setup
-        self.receipts: Receipts | None = None
-        self._meter, self._searcher = cast.meter, searcher
+        self.reply_cache: ReplyCache | None = None
+        self._meter, self._searcher = role_models.meter, searcher
         self._scorer = scorer_for(setup.score, setup.timeout or TIMEOUT)
-        self._generate, name, self._is_model = _generator(setup, cast)
+        self._generate, name, self._is_model = _generator(setup, role_models)
         self.identity = fingerprint(name, name_of(setup.score), setup.budget)
         """Attempts that were kept under another identity say nothing about this one."""
 
@@ -115,14 +115,14 @@ class Bench:
 
     def attempt(self, task: Task, playbook: Context, occasion: object) -> Attempt:
         key = fingerprint(task.id, task.key, occasion)
-        if self.receipts and (kept := self.receipts.get(key)):
+        if self.reply_cache and (kept := self.reply_cache.get(key)):
             self._meter.count_reuse()
             return Attempt(**kept)
         attempt = self._made(task, playbook)
         # A training task that got no answer is tried again at the next start.
-        if self.receipts and not (attempt.error and isinstance(occasion, str)):
+        if self.reply_cache and not (attempt.error and isinstance(occasion, str)):
             attempt = Attempt(**map_strings(asdict(attempt), redact))
-            self.receipts.put(key, asdict(attempt))
+            self.reply_cache.put(key, asdict(attempt))
         return attempt
 
     def _made(self, task: Task, playbook: Context) -> Attempt:
@@ -148,21 +148,25 @@ def _unscored(task: Task) -> InvalidError:
     return InvalidError(f"task {task.id} cannot be scored; give it a target, or pass --score")
 
 
-def _generator(setup: Setup, cast: Cast) -> tuple[Generator, str, bool]:
+def _generator(setup: Setup, role_models: RoleModels) -> tuple[Generator, str, bool]:
     given = setup.generator
     if callable(given):
-        return generators.function_generator(guarded(given), cast.meter), name_of(given), False
+        return (
+            generators.function_generator(guarded(given), role_models.meter),
+            name_of(given),
+            False,
+        )
     kind, _, rest = (given or "").partition(":")
     if kind == "python":
         function = guarded(load_function(rest))
-        return generators.function_generator(function, cast.meter), f"python:{rest}", False
+        return generators.function_generator(function, role_models.meter), f"python:{rest}", False
     if kind == "agent" and rest.strip():
         return (
-            generators.command_generator(rest, cast.meter, setup.timeout or TIMEOUT),
+            generators.command_generator(rest, role_models.meter, setup.timeout or TIMEOUT),
             f"agent:{rest}",
             False,
         )
-    if model := cast.naming("generator", given).model("generator"):
+    if model := role_models.naming("generator", given).model("generator"):
         return generators.model_generator(model), str(model.spec), True
     raise InvalidError(
         "nothing is named to do the tasks; pass --model MODEL, --generator agent:COMMAND or "

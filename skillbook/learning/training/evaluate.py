@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from skillbook.errors import InvalidError
-from skillbook.learning.models.cast import Cast, ModelNames
 from skillbook.learning.models.interface import BadReplyError
-from skillbook.learning.models.meter import Meter, Usage
-from skillbook.learning.models.receipts import Receipts
+from skillbook.learning.models.meter import Usage, UsageMeter
+from skillbook.learning.models.reply_cache import ReplyCache
+from skillbook.learning.models.role_models import ModelNames, RoleModels
 from skillbook.learning.training.bench import Attempt, Bench, Setup, score_of
 from skillbook.learning.training.intervals import Estimate, mean_score, paired_difference
 from skillbook.learning.training.tasks import Task, TaskSource, read_tasks
@@ -100,11 +100,11 @@ def evaluate(
     if sum(map(bool, (base, without, not compare))) > 1:
         raise InvalidError("compare with one thing: a base revision, one skill less, or nothing")
     store, todo, subject = book.store, read_tasks(tasks), as_of or book
-    cast = Cast(store, model, Meter(max_calls, max_tokens), setup.get("timeout"))
-    bench = Bench(Setup(**setup), cast, book.resources.searcher)
+    role_models = RoleModels(store, model, UsageMeter(max_calls, max_tokens), setup.get("timeout"))
+    bench = Bench(Setup(**setup), role_models, book.resources.searcher)
     bench.check(todo, must_score=True)
     if cache:
-        bench.receipts = Receipts(Path(cache).expanduser() / bench.identity)
+        bench.reply_cache = ReplyCache(Path(cache).expanduser() / bench.identity)
     skills = subject.skills()
     others = _without(subject, skills, without) if without else base.skills() if base else []
     # A task that gets the same playbook on both sides is done once: any change would be noise.
@@ -119,7 +119,9 @@ def evaluate(
         raise BadReplyError(f"no task got an answer: {answers[0].error}")
     redone = _answers(bench, [todo[index] for index in differing], others, ticks)
     base_answers = dict(enumerate(answers)) | dict(zip(differing, redone, strict=True))
-    return Evaluation(answers, tuple(base_answers.values()) if compare else (), cast.meter.usage)
+    return Evaluation(
+        answers, tuple(base_answers.values()) if compare else (), role_models.meter.usage
+    )
 
 
 class _Ticks:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.learning.models.receipts import fingerprint
+from skillbook.learning.models.reply_cache import fingerprint
 
 TaskSource = str | os.PathLike[str] | Iterable[Mapping[str, Any] | str]
 

@@ -4,10 +4,10 @@ import pytest
 
 from skillbook.learning.models import interface as faults
 from skillbook.learning.models.interface import Message
-from skillbook.learning.models.meter import Meter
+from skillbook.learning.models.meter import UsageMeter
 from skillbook.learning.models.model import Model
-from skillbook.learning.models.receipts import Receipts
 from skillbook.learning.models.replies import Shape
+from skillbook.learning.models.reply_cache import ReplyCache
 from skillbook.learning.models.spec import parse_spec
 from tests.learning.fake_server import HANG, Http, chat, error
 
@@ -131,7 +131,7 @@ def test_a_server_with_no_schema_support_is_asked_plainly_from_then_on(server, m
 @pytest.mark.parametrize("limit", [{"max_calls": 2}, {"max_tokens": 200}])
 def test_a_budget_stops_before_the_next_call(server, limit):
     server.play(GOOD)
-    model = Model(parse_spec(server.model), Meter(**limit))
+    model = Model(parse_spec(server.model), UsageMeter(**limit))
     ask(model), ask(model)
     with pytest.raises(faults.BudgetError):
         ask(model)
@@ -142,7 +142,7 @@ def test_a_budget_stops_before_the_next_call(server, limit):
 def test_a_reply_that_was_paid_for_is_reused(server, tmp_path):
     server.play("nonsense", GOOD)
     for _ in range(2):
-        model = Model(parse_spec(server.model), receipts=Receipts(tmp_path))
+        model = Model(parse_spec(server.model), reply_cache=ReplyCache(tmp_path))
         assert ask(model) == 4
     assert (len(server.requests), model.meter.usage.reused) == (2, 1)
 

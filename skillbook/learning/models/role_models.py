@@ -6,9 +6,9 @@ from typing import Any
 
 from skillbook.errors import InvalidError
 from skillbook.learning.models.consent import require_consent
-from skillbook.learning.models.meter import Meter
+from skillbook.learning.models.meter import UsageMeter
 from skillbook.learning.models.model import Model
-from skillbook.learning.models.receipts import Receipts
+from skillbook.learning.models.reply_cache import ReplyCache
 from skillbook.learning.models.settings import ROLES, Role, choose
 from skillbook.learning.models.spec import Spec
 from skillbook.learning.models.spending import SpendingLog
@@ -19,14 +19,14 @@ ModelNames = str | Mapping[str, Any] | None
 
 
 @dataclass(frozen=True, slots=True)
-class Cast:
+class RoleModels:
     store: Store
     names: ModelNames
-    meter: Meter
+    meter: UsageMeter
     timeout: float | None = None
     """In place of each model's own."""
 
-    def naming(self, role: Role, name: str | None) -> "Cast":
+    def naming(self, role: Role, name: str | None) -> "RoleModels":
         return replace(self, names={**self._flags, role: name}) if name else self
 
     def spec(self, role: Role) -> Spec | None:
@@ -37,9 +37,9 @@ class Cast:
             require_consent(self.store.root, choice.spec)
         return replace(choice.spec, timeout=self.timeout or choice.spec.timeout)
 
-    def model(self, role: Role, receipts: Receipts | None = None) -> Model | None:
+    def model(self, role: Role, reply_cache: ReplyCache | None = None) -> Model | None:
         spec = self.spec(role)
-        return Model(spec, self.meter, receipts, SpendingLog(self.store.root)) if spec else None
+        return Model(spec, self.meter, reply_cache, SpendingLog(self.store.root)) if spec else None
 
     @property
     def _flags(self) -> Mapping[str, Any]:

@@ -12,7 +12,7 @@ def fingerprint(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:32]
 
 
-class Receipts:
+class ReplyCache:
     """One file for each answer, so that threads and shards need no lock."""
 
     def __init__(self, folder: Path) -> None:

@@ -22,7 +22,7 @@ def hooks_are_off() -> bool:
     return os.environ.get(HOOKS_VARIABLE, "").lower() in ("off", "0", "false", "no")
 
 
-class Queued:
+class QueuedSession:
     """A session. Each event is a new file, so that finishing one never loses a later one."""
 
     def __init__(self, files: list[Path]) -> None:
@@ -54,7 +54,7 @@ class Queued:
             file.unlink(missing_ok=True)
 
 
-class Spool:
+class HookState:
     def __init__(self, book: Path) -> None:
         if not (repository := find_repository(book)):
             raise NotFoundError(f"{book} is in no git repository; run `git init` there and commit")
@@ -72,14 +72,14 @@ class Spool:
         for name in earlier:
             (queue / name).unlink(missing_ok=True)
 
-    def queued(self) -> list[Queued]:
+    def queued(self) -> list[QueuedSession]:
         """Oldest first."""
         sessions: dict[str, list[Path]] = {}
         for name in _names(self.folder / "queue"):
             key, _, moment = name.removesuffix(".json").partition("-")
             if moment.isdecimal():
                 sessions.setdefault(key, []).append(self.folder / "queue" / name)
-        return sorted(map(Queued, sessions.values()), key=lambda session: -session.age)
+        return sorted(map(QueuedSession, sessions.values()), key=lambda session: -session.age)
 
     def note_hook(self, agent: str) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Where an install goes, a project or the user's home, and the receipt that it leaves."""
+"""Where an install goes, a project or the user's home, and the manifest that it leaves."""
 
 import hashlib
 import json
@@ -12,15 +12,15 @@ from skillbook.git.repository import Repository, find_repository
 from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK
 
 
-class Installed(NamedTuple):
+class InstallChoices(NamedTuple):
     book: Path | None
     """None: whichever book is nearest to the agent."""
     namespace: str | None = None
 
 
 @dataclass(slots=True)
-class Receipt:
-    agents: dict[str, Installed] = field(default_factory=dict)
+class InstallManifest:
+    agents: dict[str, InstallChoices] = field(default_factory=dict)
     found_empty: set[str] = field(default_factory=set)
     """Folders, files and keys that were there already. `uninstall` clears other empties."""
     hidden: set[str] = field(default_factory=set)
@@ -30,13 +30,13 @@ class Receipt:
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class InstallTarget:
     top: Path
     user_wide: bool = False
     repository: Repository | None = None
 
     @classmethod
-    def project(cls, folder: Path) -> "Site":
+    def project(cls, folder: Path) -> "InstallTarget":
         """The repository around the folder, else the nearest folder with a book, else itself."""
         folder, home = folder.resolve(), Path.home().resolve()
         repository = find_repository(folder)
@@ -48,7 +48,7 @@ class Site:
         return cls(next((p for p in above if (p / HIDDEN_BOOK / CONFIG_FILE).exists()), folder))
 
     @classmethod
-    def user(cls) -> "Site":
+    def user(cls) -> "InstallTarget":
         return cls(Path.home().resolve(), user_wide=True)
 
     @property
@@ -59,45 +59,49 @@ class Site:
         return host.for_user(self.top) if self.user_wide else host.in_project(self.top)
 
     def name_of(self, path: Path) -> str:
-        """Relative where it can be, so that a receipt moves with its project."""
+        """Relative where it can be, so that a manifest moves with its project."""
         return (path.relative_to(self.top) if path.is_relative_to(self.top) else path).as_posix()
 
     def shown(self, path: Path) -> str:
         return "~/" * (self.user_wide and path.is_relative_to(self.top)) + self.name_of(path)
 
-    def receipt(self) -> Receipt:
+    def manifest(self) -> InstallManifest:
         """Without one, `install` and `uninstall` still go by the config files."""
         try:
-            saved = json.loads(self._receipt_file.read_bytes())
+            saved = json.loads(self._manifest_file.read_bytes())
             agents = {
-                name: Installed(book and self.top / book, namespace)
+                name: InstallChoices(book and self.top / book, namespace)
                 for name, (book, namespace) in saved["agents"].items()
             }
             permitted = set(saved.get("permitted", ()))
-            return Receipt(agents, set(saved["found_empty"]), set(saved["hidden"]), permitted)
+            return InstallManifest(
+                agents, set(saved["found_empty"]), set(saved["hidden"]), permitted
+            )
         except (OSError, ValueError, KeyError, TypeError, AttributeError):
-            return Receipt()
+            return InstallManifest()
 
-    def keep(self, receipt: Receipt) -> None:
+    def keep(self, manifest: InstallManifest) -> None:
         from skillbook.agents.config_file import write_whole
 
         agents = {
             name: [book and self.name_of(book), namespace]
-            for name, (book, namespace) in receipt.agents.items()
+            for name, (book, namespace) in manifest.agents.items()
         }
         lists = {
-            key: sorted(getattr(receipt, key)) for key in ("found_empty", "hidden", "permitted")
+            key: sorted(getattr(manifest, key)) for key in ("found_empty", "hidden", "permitted")
         }
         if agents:
-            write_whole(self._receipt_file, json.dumps({"agents": agents, **lists}).encode())
-        elif self._receipt_file.exists():
-            self._receipt_file.unlink()
+            write_whole(self._manifest_file, json.dumps({"agents": agents, **lists}).encode())
+        elif self._manifest_file.exists():
+            self._manifest_file.unlink()
             above = Path(os.environ.get("XDG_STATE_HOME") or Path.home().resolve())
-            self.remove_empty_folders(self._receipt_file.parent, receipt, above)
+            self.remove_empty_folders(self._manifest_file.parent, manifest, above)
 
-    def remove_empty_folders(self, folder: Path, receipt: Receipt, top: Path | None = None) -> None:
+    def remove_empty_folders(
+        self, folder: Path, manifest: InstallManifest, top: Path | None = None
+    ) -> None:
         for place in (folder, *folder.parents):
-            if place in (self.top, top) or self.name_of(place) in receipt.found_empty:
+            if place in (self.top, top) or self.name_of(place) in manifest.found_empty:
                 return
             if place.is_symlink() or (place.exists() and os.listdir(place)):
                 return
@@ -105,7 +109,7 @@ class Site:
                 place.rmdir()
 
     @property
-    def _receipt_file(self) -> Path:
+    def _manifest_file(self) -> Path:
         if self.repository:
             return self.repository.git_dir / "skillbook" / "installed.json"
         state = Path(os.environ.get("XDG_STATE_HOME") or Path.home().resolve() / ".local/state")

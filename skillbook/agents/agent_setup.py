@@ -1,4 +1,4 @@
-"""What `install` and `uninstall` share: one agent's files at one site, and a report of changes."""
+"""What `install` and `uninstall` share: one agent's files, and a report of changes."""
 
 import contextlib
 from dataclasses import asdict, dataclass, field
@@ -9,15 +9,15 @@ from skillbook.agents import entries
 from skillbook.agents.commands import book_in
 from skillbook.agents.config_file import ConfigFile
 from skillbook.agents.hosts import Host
+from skillbook.agents.install_target import InstallTarget
 from skillbook.agents.jsonc import Keys
-from skillbook.agents.site import Site
 from skillbook.errors import SkillbookError
 from skillbook.git.excludes import exclude
 from skillbook.store.locate import find_book
 from skillbook.store.store import Store
 
 
-class Change(NamedTuple):
+class InstallChange(NamedTuple):
     action: str
     """`create`, `update`, `remove` or `keep`."""
     path: str
@@ -25,12 +25,12 @@ class Change(NamedTuple):
 
 
 @dataclass(slots=True)
-class Report:
+class InstallReport:
     agent: str
     scope: str
     dry_run: bool
     book: Path | None = None
-    changes: list[Change] = field(default_factory=list)
+    changes: list[InstallChange] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     tools_permitted: bool = False
     """Whether the agent may now call skillbook's MCP tools without asking."""
@@ -39,13 +39,13 @@ class Report:
         return {**asdict(self), "changes": [change._asdict() for change in self.changes]}
 
 
-class Wiring:
+class AgentSetup:
     """Every file is read and edited before any is written, so one bad file stops them all."""
 
-    def __init__(self, site: Site, host: Host) -> None:
-        self.site, self.host = site, host
-        self.places = site.places(host)
-        self.receipt = site.receipt()
+    def __init__(self, target: InstallTarget, host: Host) -> None:
+        self.target, self.host = target, host
+        self.places = target.places(host)
+        self.manifest = target.manifest()
         self.contents: dict[Path, list[str]] = {}
         """What each config file is for."""
         for place in self.places.servers:
@@ -53,12 +53,12 @@ class Wiring:
         if self.places.hooks:
             self.contents.setdefault(self.places.hooks, []).append("hooks")
         self.files = {path: ConfigFile(path) for path in self.contents}
-        named = (book_in(words, site.top) for words in self.server_words())
+        named = (book_in(words, target.top) for words in self.server_words())
         self._book_in_config = next(filter(None, named), None)
 
     @property
     def needs_approval(self) -> bool:
-        return self.host.name == "claude-code" and not self.site.user_wide
+        return self.host.name == "claude-code" and not self.target.user_wide
 
     @property
     def containers(self) -> list[tuple[ConfigFile, Keys]]:
@@ -74,7 +74,7 @@ class Wiring:
         return found
 
     def label(self, file: ConfigFile, keys: Keys = ()) -> str:
-        return "#".join((self.site.name_of(file.path), *map(str, keys)))
+        return "#".join((self.target.name_of(file.path), *map(str, keys)))
 
     def server_words(self) -> list[list[str]]:
         """The command of each server that we may have registered."""
@@ -89,20 +89,22 @@ class Wiring:
 
     def installed_store(self) -> Store | None:
         """The book of the last install, if it is still there."""
-        installed = self.receipt.agents.get(self.host.name)
+        installed = self.manifest.agents.get(self.host.name)
         with contextlib.suppress(SkillbookError):
             if book := installed.book if installed else self._book_in_config:
                 return Store(find_book(book))
         return None
 
-    def file_changes(self) -> list[Change]:
+    def file_changes(self) -> list[InstallChange]:
         changes = []
         for path, file in self.files.items():
             if file.changed:
                 file.refuse_if_unwritable()
             action = "remove" if file.deleted else "create" if file.original is None else "update"
             what = " and ".join(self.contents[path])
-            changes.append(Change(action if file.changed else "keep", self.site.shown(path), what))
+            changes.append(
+                InstallChange(action if file.changed else "keep", self.target.shown(path), what)
+            )
         return changes
 
     def save_files(self) -> None:
@@ -110,8 +112,8 @@ class Wiring:
             if file.changed:
                 file.save()
 
-    def save_receipt(self) -> None:
-        if repository := self.site.repository:
-            hidden = (self.site.top / name for name in self.receipt.hidden)
+    def save_manifest(self) -> None:
+        if repository := self.target.repository:
+            hidden = (self.target.top / name for name in self.manifest.hidden)
             exclude(repository, f"install {repository.git_dir.name}", hidden)
-        self.site.keep(self.receipt)
+        self.target.keep(self.manifest)

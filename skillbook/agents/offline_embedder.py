@@ -9,7 +9,7 @@ from skillbook.recall.search.embedder import Embedder, Matrix
 _MOST_TEXTS = 64
 
 
-class HurriedEmbedder(Embedder):
+class OfflineEmbedder(Embedder):
     """Refuses to download its model or embed a whole book. Search then goes by words."""
 
     def __init__(self, model: str) -> None:
