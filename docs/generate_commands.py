@@ -21,9 +21,9 @@ skill's ID or name.
 | Shared option | Effect |
 |---|---|
 | `--json` | Print JSON. A refusal prints `{"error": ...}`. |
-| `--book DIR` | The book. Else `SKILLBOOK_BOOK`, else the nearest at or above the working folder. |
-| `--agent NAME` | Act as this agent, with its scope and rights. Else `SKILLBOOK_AGENT`. |
-| `--namespace NAME` | Work in this namespace. Else `SKILLBOOK_NAMESPACE`. |
+| `--book DIR` | Use this book. The default is `SKILLBOOK_BOOK`, then the nearest one. |
+| `--agent NAME` | Act as this agent, with its rights. The default is `SKILLBOOK_AGENT`. |
+| `--namespace NAME` | Work in this namespace. The default is `SKILLBOOK_NAMESPACE`. |
 """
 
 

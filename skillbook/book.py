@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from skillbook.curation.refine import RefineReport
     from skillbook.curation.writer import Writer
     from skillbook.exchange.diff import BookDiff
-    from skillbook.exchange.exporting import Exported
+    from skillbook.exchange.exporting import Exported, ExportFormat, TopicGrouping
     from skillbook.learning.intake import Progress, Source
     from skillbook.learning.report import LearnReport
     from skillbook.learning.training.adapt import Adaptation
@@ -345,11 +345,32 @@ class Book:
 
         return import_path(self._writer, Path(path), dry_run=dry_run, progress=progress)
 
-    def export(self, format: str, *, path: PathLike | None = None, **options: Any) -> Exported:
-        """Options: the filters of `list`, `by` for topics, and `all_scopes`."""
+    def export(
+        self,
+        format: ExportFormat,
+        *,
+        path: PathLike | None = None,
+        section: str | None = None,
+        tag: str | None = None,
+        status: str | None = None,
+        min_effectiveness: float | None = None,
+        by: TopicGrouping = "section",
+        all_scopes: bool = False,
+    ) -> Exported:
+        """Write the live skills to `path`, or return them as text. `by` groups topic skills."""
         from skillbook.exchange.exporting import export
 
-        return export(self._reader, format, path=path, **options)
+        return export(
+            self._reader,
+            format,
+            path=path,
+            section=section,
+            tag=tag,
+            status=status,
+            min_effectiveness=min_effectiveness,
+            by=by,
+            all_scopes=all_scopes,
+        )
 
     # Long tasks
 

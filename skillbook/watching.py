@@ -24,7 +24,6 @@ from skillbook.learning.traces import find_run_files
 from skillbook.lint import Finding, lint
 from skillbook.model.result import DeltaResult
 from skillbook.store.locate import CONFIG_FILE
-from skillbook.store.store import Store
 from skillbook.store.worktree import is_editor_file
 
 _STILL_SECONDS = 0.7
@@ -43,19 +42,19 @@ class _Scan(NamedTuple):
 
 class Watcher:
     def __init__(self, book: Book, runs: Path | None = None, outcome: str | None = None) -> None:
-        self._book, self._store, self._outcome = book, Store(book.path), outcome
+        self._book, self._store, self._outcome = book, book._store, outcome
         self._runs = runs and runs.expanduser().resolve()
         if self._runs and not self._runs.is_dir():
             raise NotFoundError(f"{runs} is not a folder; make it, or name the folder of runs")
         if self._runs and self._is_in_book(self._runs):
-            raise InvalidError(f"{runs} is one of the book's own folders; drop runs elsewhere")
+            raise InvalidError(f"{runs} is one of the book's own folders; save runs elsewhere")
         self._done = _Scan((None, None), {}, {})
         self._reported: set[object] = set()
         """What was said last time and still holds, so that it is not said again."""
         self._failure: str | None = None
 
     def follow(self) -> Iterator[WatchEvent]:
-        """For ever."""
+        """Yield events until the caller stops."""
         roots = [self._book.path / root for root in self._store.layout.live_roots]
         with _change_signal([*roots, *filter(None, [self._runs])]) as changed:
             while True:
@@ -75,7 +74,7 @@ class Watcher:
             time.sleep(still_for)
             scan = self._scan()
             if scan.head[0] is None:
-                raise GitError("HEAD is on no branch; watching goes on once it is on one")
+                raise GitError("HEAD is on no branch; check out a branch and watching will resume")
             if scan[:2] == first[:2] and (away or scan[:2] != self._done[:2]):
                 events += self._commit(scan)
             events += self._learn({p: s for p, s in scan.runs.items() if first.runs.get(p) == s})
@@ -152,7 +151,7 @@ def _change_signal(folders: list[Path]) -> Iterator[threading.Event]:
 
     class SignalChange(FileSystemEventHandler):
         def on_any_event(self, event: FileSystemEvent) -> None:
-            # Looking opens files and runs git, and must not ring in its turn.
+            # A scan opens files and runs git, and must not trigger another scan.
             in_git = ".git" in Path(os.fsdecode(event.src_path)).parts
             if not (in_git or event.event_type in ("opened", "closed_no_write")):
                 changed.set()

@@ -1,4 +1,4 @@
-"""The `adapt` command."""
+"""The `adapt` command, which runs tasks and learns from the results."""
 
 import sys
 from contextlib import redirect_stdout
@@ -34,20 +34,28 @@ def adapt(
     score: shared.ScoreOption = None,
     validation: Annotated[
         Path | None,
-        typer.Option(metavar="TASKS", help="Roll back a batch that lowers the score on these."),
+        typer.Option(metavar="TASKS", help="Undo any batch that lowers the score on these tasks."),
     ] = None,
-    epochs: Annotated[int, typer.Option(metavar="N", min=1, help="Passes over the tasks.")] = 1,
+    epochs: Annotated[
+        int, typer.Option(metavar="N", min=1, help="Go through the tasks this many times.")
+    ] = 1,
     batch: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Tasks to a delta: 8, or 1 online.")
+        int | None,
+        typer.Option(
+            metavar="N",
+            min=1,
+            help="Learn from this many tasks in each commit. The default is 8, or 1 with --online.",
+        ),
     ] = None,
     online: Annotated[
         bool, typer.Option("--online", help="Answer each task once, then learn from it.")
     ] = False,
     shard: Annotated[
-        str | None, typer.Option(metavar="I/N", help="Take every Nth task, from the Ith.")
+        str | None,
+        typer.Option(metavar="I/N", help="Do only every Nth task, starting with task I."),
     ] = None,
     restart: Annotated[
-        bool, typer.Option("--restart", help="Do every task again; do not resume.")
+        bool, typer.Option("--restart", help="Do every task again instead of resuming.")
     ] = False,
     reflector: shared.ReflectorOption = None,
     curator: shared.CuratorOption = None,
@@ -63,7 +71,11 @@ def adapt(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Do a set of tasks with the book, and learn from how they go."""
+    """Run a set of tasks now, score the answers, and learn from them.
+
+    A model or your own agent answers each task with the book in its prompt. To learn from
+    transcripts of work that is already finished, use `skillbook learn`.
+    """
     with redirect_stdout(sys.stderr):  # A user's function may print.
         done = open_book(book, agent, namespace).adapt(
             tasks,
@@ -127,11 +139,11 @@ def _show(done: "Adaptation") -> None:
 
 def _explain_the_end(done: "Adaptation") -> None:
     if done.resumed:
-        warn(f"An earlier start had done {done.resumed} of the batches; --restart does them again.")
+        warn(f"An earlier run finished {done.resumed} of the batches. Use --restart to redo them.")
     if done.stopped:
         warn(f"{'stopped' if done.out_of_budget else 'error'}: {done.stopped}")
     if done.stopped or done.failed:
-        warn("Run the same command to go on from here.")
+        warn("Run the same command again to resume.")
     elif (
         done.batches
         and done.reflector == "built-in"

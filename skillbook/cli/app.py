@@ -75,7 +75,7 @@ _SHARED_OPTIONS = {"--book": 2, "--agent": 2, "--namespace": 2, "--json": 1}
 class _GroupedHelp(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in GROUPS.items():
-            rows = [(f"{name:<9}", self.commands[name].get_short_help_str(66)) for name in names]
+            rows = [(f"{name:<9}", self.commands[name].get_short_help_str(200)) for name in names]
             with formatter.section(title):
                 formatter.write_dl(rows)
 

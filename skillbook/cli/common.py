@@ -1,4 +1,4 @@
-"""The options that commands share, and how they print."""
+"""The options that commands share, and the functions that read their input and print."""
 
 import io
 import json
@@ -15,17 +15,25 @@ from skillbook.book import Book
 from skillbook.errors import InvalidError
 from skillbook.model import limits
 from skillbook.model.naming import clip
+from skillbook.text.words import count as count
 
 if TYPE_CHECKING:
     from skillbook.model.result import DeltaResult, Result
 
 BookOption = Annotated[
     Path | None,
-    typer.Option("--book", metavar="DIR", help="The book. Else SKILLBOOK_BOOK, else the nearest."),
+    typer.Option(
+        "--book", metavar="DIR", help="Use this book, instead of SKILLBOOK_BOOK or the nearest one."
+    ),
 ]
 AgentOption = Annotated[
     str | None,
-    typer.Option("--agent", metavar="NAME", envvar="SKILLBOOK_AGENT", help="Act as this agent."),
+    typer.Option(
+        "--agent",
+        metavar="NAME",
+        envvar="SKILLBOOK_AGENT",
+        help="Act as this agent, with its rights.",
+    ),
 ]
 NamespaceOption = Annotated[
     str | None,
@@ -35,14 +43,20 @@ NamespaceOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRunOption = Annotated[
-    bool, typer.Option("--dry-run", help="Show what would happen; write nothing.")
+    bool, typer.Option("--dry-run", help="Show what would happen, without writing anything.")
 ]
-ReasonOption = Annotated[str | None, typer.Option("--reason", help="Why, for the record.")]
+ReasonOption = Annotated[
+    str | None, typer.Option("--reason", help="Record this reason in the skill's history.")
+]
 AsOfOption = Annotated[
-    str | None, typer.Option("--as-of", metavar="DATE|REF", help="The book as it was known then.")
+    str | None,
+    typer.Option(
+        "--as-of", metavar="DATE|REF", help="Read the book as it was at this date or git revision."
+    ),
 ]
 ValidAtOption = Annotated[
-    str | None, typer.Option("--valid-at", metavar="DATE", help="What held on that day.")
+    str | None,
+    typer.Option("--valid-at", metavar="DATE", help="Use the skills that were valid on this day."),
 ]
 RefArgument = Annotated[str, typer.Argument(metavar="REF", help="A skill's ID or name.")]
 
@@ -88,12 +102,16 @@ def finish(delta: "DeltaResult", as_json: bool, *, dry_run: bool = False) -> Non
         say_json(delta.to_dict())
     else:
         say_results(delta.results)
-        if any(result.outcome == "held" for result in delta.results) and not dry_run:
-            warn("What is held waits for `skillbook review`.")
+        warn_if_held(delta, dry_run)
         if dry_run or not delta.results:
-            warn("Nothing was written." if delta.results else "Nothing to do.")
+            warn("Nothing was written." if delta.results else "There is nothing to do.")
     if not delta.ok:
         raise typer.Exit(1)
+
+
+def warn_if_held(delta: "DeltaResult", dry_run: bool) -> None:
+    if not dry_run and any(result.outcome == "held" for result in delta.results):
+        warn("Run `skillbook review` to approve or reject what was held.")
 
 
 def read_input(path: Path, most_bytes: int, limit: str) -> bytes:
@@ -114,10 +132,6 @@ def read_text(path: Path) -> str:
         return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError:
         raise InvalidError(f"{path} is not UTF-8 text; save it as UTF-8") from None
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def _printable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""The commands that pass judgement: vote, approve, dismiss, reject, restore and undo."""
+"""The commands that decide on skills: vote, approve, dismiss, reject, restore and undo."""
 
 from typing import Annotated, Literal
 
@@ -16,9 +16,11 @@ from skillbook.cli.common import (
 )
 
 Ids = Annotated[
-    list[str], typer.Argument(metavar="ID...", help="As `skillbook review` shows them.")
+    list[str], typer.Argument(metavar="ID...", help="The IDs that `skillbook review` shows.")
 ]
-Refs = Annotated[list[str], typer.Argument(metavar="REF...", help="Skills' IDs or names.")]
+Refs = Annotated[
+    list[str], typer.Argument(metavar="REF...", help="The IDs or names of the skills.")
+]
 
 
 def vote(
@@ -27,27 +29,33 @@ def vote(
         Literal["helpful", "harmful"],
         typer.Argument(metavar="helpful|harmful", case_sensitive=False),
     ],
-    task: Annotated[str | None, typer.Option(help="One voter has one vote for each task.")] = None,
+    task: Annotated[
+        str | None,
+        typer.Option(help="Name the task. Only a voter's latest vote for a task counts."),
+    ] = None,
     reason: ReasonOption = None,
     book: BookOption = None,
     agent: AgentOption = None,
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say that a skill helped or harmed."""
+    """Record that a skill was helpful or harmful."""
     finish(open_book(book, agent, namespace).vote(ref, verdict, task=task, reason=reason), as_json)
 
 
 def approve(
     ids: Ids,
     force: Annotated[
-        bool, typer.Option("--force", help="Even if the skill has changed since.")
+        bool,
+        typer.Option(
+            "--force", help="Approve a change even if the skill was edited after it was proposed."
+        ),
     ] = False,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Apply what waits in the inbox, or vouch for a skill."""
+    """Accept a proposal from the inbox, or mark a skill as verified."""
     finish(open_book(book, agent).approve(*ids, force=force), as_json)
 
 
@@ -58,7 +66,10 @@ def dismiss(
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Drop what waits in the inbox, with no tombstone."""
+    """Discard a proposal from the inbox; it may be proposed again.
+
+    Nothing is blocked. To keep a lesson out of the book for good, use `skillbook reject`.
+    """
     finish(open_book(book, agent).dismiss(*ids, reason=reason), as_json)
 
 
@@ -70,7 +81,11 @@ def reject(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Tombstone a skill or an inbox entry, so that it stays out."""
+    """Remove a skill or proposal, and block it from being added again.
+
+    The book keeps a tombstone, which is a copy of the lesson with your reason, and checks new
+    lessons against it. To discard a proposal without blocking it, use `skillbook dismiss`.
+    """
     operations = [{"op": "reject", "skill": ref, "reason": reason} for ref in refs]
     finish(open_book(book, agent, namespace).apply(operations), as_json)
 
@@ -88,10 +103,15 @@ def restore(
 
 
 def undo(
-    delta: Annotated[str, typer.Argument(help="A delta's ID or commit, from `skillbook log`.")],
+    delta: Annotated[
+        str, typer.Argument(help="The change's delta ID or commit, as `skillbook log` shows it.")
+    ],
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Take a change back. What it added is archived."""
+    """Undo an earlier change.
+
+    Any skill that the change added is moved to the archive.
+    """
     finish(open_book(book, agent).undo(delta), as_json)

@@ -1,4 +1,4 @@
-"""The `eval` command."""
+"""The `eval` command, which measures whether the book helps with a set of tasks."""
 
 import sys
 from contextlib import redirect_stdout
@@ -31,7 +31,7 @@ _CANNOT_BE_TESTED = 125
 """Tells `git bisect run` to skip the commit, where 1 would blame it."""
 
 
-def _share(text: str) -> float:
+def _parse_score(text: str) -> float:
     try:
         share = float(text.strip().removesuffix("%")) / (100 if "%" in text else 1)
     except ValueError:
@@ -48,26 +48,35 @@ def evaluate(
     score: shared.ScoreOption = None,
     base: Annotated[
         str | None,
-        typer.Option(metavar="DATE|REF", help="Compare with this revision, not with no book."),
+        typer.Option(
+            metavar="DATE|REF",
+            help="Compare with the book at this revision, instead of with no book.",
+        ),
     ] = None,
     without: Annotated[
-        str | None, typer.Option(metavar="REF", help="Compare with the book less this skill.")
+        str | None,
+        typer.Option(metavar="REF", help="Compare with the same book without this skill."),
     ] = None,
     no_compare: Annotated[
-        bool, typer.Option("--no-compare", help="Only score the book, at half the cost.")
+        bool,
+        typer.Option(
+            "--no-compare", help="Score the book without a comparison, which halves the cost."
+        ),
     ] = False,
     as_of: AsOfOption = None,
     fail_under: Annotated[
         float | None,
         typer.Option(
             metavar="SCORE",
-            parser=_share,
+            parser=_parse_score,
             help="Exit 1 if the book scores less (0.8 or 80%), and 125 if it cannot be scored.",
         ),
     ] = None,
     cache: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Keep each attempt here, and reuse those it holds."),
+        typer.Option(
+            metavar="DIR", help="Save each answer in this folder, and reuse saved answers."
+        ),
     ] = None,
     budget: shared.BudgetOption = 4000,
     jobs: shared.JobsOption = 4,
@@ -130,7 +139,7 @@ def _show(measured: "Evaluation", subject: str, other: str) -> None:
     tasks = count(len(measured.answers), "task")
     if difference := measured.difference:
         clear = "a gain" if difference.low > 0 else "a loss" if difference.high < 0 else None
-        verdict = f"That is {clear}." if clear else "That is no clear difference."
+        verdict = f"That is {clear}." if clear else "There is no clear difference."
         say(f"{tasks}: {len(measured.better)} better, {len(measured.worse)} worse. {verdict}")
         if measured.worse:
             say(f"Worse: {', '.join(measured.worse[:20])}{', ...' * (len(measured.worse) > 20)}")

@@ -1,4 +1,4 @@
-"""`skillbook feature`: what is to be built, and which of its tests have passed."""
+"""The `feature` commands, which track features and their test steps."""
 
 from typing import Annotated
 
@@ -19,27 +19,34 @@ from skillbook.cli.common import (
 from skillbook.model.naming import clip
 
 app = typer.Typer(
-    help="Track features, which are complete only once their test steps pass.",
+    help="Track features and the test steps that each must pass.",
     no_args_is_help=True,
 )
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="The feature.")]
-Category = Annotated[str | None, typer.Option(metavar="NAME", help="Its kind, such as api or ui.")]
-Session = Annotated[str | None, typer.Option(metavar="ID", help="The session it belongs to.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The feature's ID.")]
+Category = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The feature's category, such as api or ui.")
+]
+Session = Annotated[
+    str | None, typer.Option(metavar="ID", help="The session that the feature belongs to.")
+]
 Status = Annotated[str | None, typer.Option(metavar="pending|in-progress|blocked|completed")]
 NewSteps = Annotated[
-    list[str] | None, typer.Option("--step", metavar="TEXT", help="Add a test step. Repeats.")
+    list[str] | None,
+    typer.Option("--step", metavar="TEXT", help="Add a test step. Repeat this to add more."),
 ]
 Steps = Annotated[
     list[str], typer.Argument(metavar="STEP...", help="Each step's number or its text.")
 ]
-Note = Annotated[str | None, typer.Option(metavar="TEXT", help="What was seen.")]
+Note = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="Record what you saw when you ran the steps.")
+]
 
 
 @app.command()
 def add(
     id: Id,
-    description: Annotated[str, typer.Argument(help="What it does.")],
+    description: Annotated[str, typer.Argument(help="What the feature does.")],
     steps: NewSteps = None,
     category: Category = None,
     session: Session = None,
@@ -57,10 +64,13 @@ def add(
 @app.command()
 def update(
     id: Id,
-    description: Annotated[str | None, typer.Option(metavar="TEXT", help="What it does.")] = None,
+    description: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What the feature does.")
+    ] = None,
     steps: NewSteps = None,
     drop_step: Annotated[
-        list[str] | None, typer.Option(metavar="STEP", help="Remove a step. For people only.")
+        list[str] | None,
+        typer.Option(metavar="STEP", help="Remove a test step. Agents cannot do this."),
     ] = None,
     category: Category = None,
     session: Session = None,
@@ -70,7 +80,7 @@ def update(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a feature. What is left out stays."""
+    """Change the fields that you give, and keep the others."""
     result = open_book(book, agent, namespace).features.update(
         id,
         description=description,
@@ -87,7 +97,9 @@ def update(
 def verify(
     id: Id,
     steps: Steps,
-    passed: Annotated[bool, typer.Option("--passed/--failed", help="The outcome.")] = True,
+    passed: Annotated[
+        bool, typer.Option("--passed/--failed", help="Say whether the steps passed.")
+    ] = True,
     note: Note = None,
     book: BookOption = None,
     agent: AgentOption = None,
@@ -158,4 +170,4 @@ def list_features(
         passed = f"{len(f.steps) - len(f.open_steps)}/{len(f.steps)} passed"
         say(f"{f.id:<{width}}  {f.status:<11}  {passed:<12}  {clip(f.description, 60)}")
     if not features:
-        warn("No feature matches; see `skillbook feature add`.")
+        warn("No feature matches. Add one with `skillbook feature add`.")

@@ -1,4 +1,4 @@
-"""The commands that tell how the book came to be: why and log."""
+"""The commands that show how the book has changed: why, log and diff."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -25,7 +25,7 @@ _VERBS = {
     "recurrence": "seen again", "edit": "edited", "approve": "approved", "reject": "rejected",
     "restore": "restored", "archive": "archived", "adjust": "counters adjusted",
     "retract": "undid", "blocked": "blocked a repeat", "alias": "rejected a rewording",
-    "combine": "took in", "dispute": "disputed", "review": "reviewed", "split": "released",
+    "combine": "absorbed", "dispute": "disputed", "review": "reviewed", "split": "split off",
     "import": "read from a file",
 }  # fmt: skip
 
@@ -55,13 +55,17 @@ def why(
 
 
 def log(
-    ref: Annotated[str | None, typer.Argument(metavar="[REF]", help="Only this skill.")] = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="The most to show.")] = 20,
+    ref: Annotated[
+        str | None, typer.Argument(metavar="[REF]", help="Show only the changes to this skill.")
+    ] = None,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=0, help="Show at most this many changes.")
+    ] = 20,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show the latest changes, with the delta IDs that undo takes."""
+    """Show the latest changes, with the IDs that `undo` accepts."""
     entries = open_book(book, agent).log(ref, limit)
     if as_json:
         say_json({"commits": [asdict(entry) for entry in entries]})
@@ -112,17 +116,22 @@ def diff(
     revisions: Annotated[
         str,
         typer.Argument(
-            metavar="A..B", help="Also A...B, from their merge base, or A, up to your files."
+            metavar="A..B",
+            help="The revisions. A...B starts at the merge base; A alone ends at your files.",
         ),
     ],
     style: Annotated[
         Literal["text", "markdown", "json"],
-        typer.Option("--format", case_sensitive=False, help="markdown suits a pull request."),
+        typer.Option(
+            "--format",
+            case_sensitive=False,
+            help="Choose the output. Use markdown in a pull request.",
+        ),
     ] = "text",
     book: BookOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what changed between two revisions, as lessons."""
+    """Show which lessons changed between two git revisions."""
     from skillbook.exchange.diff_text import as_markdown, as_text
 
     found = open_book(book).diff(revisions)

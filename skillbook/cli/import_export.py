@@ -1,4 +1,4 @@
-"""`import` and `export`."""
+"""The `import` and `export` commands."""
 
 import sys
 from collections import Counter
@@ -19,10 +19,12 @@ from skillbook.cli.common import (
     say,
     say_json,
     warn,
+    warn_if_held,
 )
 from skillbook.meter import Meter
 
 if TYPE_CHECKING:
+    from skillbook.exchange.exporting import ExportFormat, TopicGrouping
     from skillbook.exchange.import_entry import ImportResult
     from skillbook.model.result import DeltaResult
 
@@ -30,16 +32,18 @@ _FORMAT_OF_SUFFIX = {".json": "json", ".zip": "zip", ".md": "agents-md", ".txt":
 
 
 def import_(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="A file, a folder or a ZIP.")],
+    path: Annotated[
+        Path, typer.Argument(metavar="PATH", help="The file, folder or ZIP to import.")
+    ],
     dry_run: DryRunOption = False,
     book: BookOption = None,
     agent: AgentOption = None,
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Bring in a playbook, skills or a rules file, as one commit.
+    """Import a playbook, skills or a rules file, in one commit.
 
-    Reads ACE playbook text, the files of ace-framework and Aegis, folders and ZIPs of skills,
+    It reads ACE playbook text, the files of ace-framework and Aegis, folders and ZIPs of skills,
     CLAUDE.md, AGENTS.md and Cursor rules. Importing again changes nothing.
     """
     delta = open_book(book, agent, namespace).import_(
@@ -61,33 +65,47 @@ def export(
         typer.Option(
             "--format",
             metavar="FORMAT",
-            help="ace, json, zip, agents-md or topics. Else the ending of --output, else ace.",
+            help="Write ace, json, zip, agents-md or topics. The default follows the extension "
+            "of --output, and is ace without one.",
         ),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="PATH", help="Write here, and not to stdout."),
+        typer.Option(
+            "--output", "-o", metavar="PATH", help="Write to this path instead of stdout."
+        ),
     ] = None,
-    section: Annotated[str | None, typer.Option(metavar="NAME", help="Only this section.")] = None,
-    tag: Annotated[str | None, typer.Option(metavar="NAME", help="Only with this tag.")] = None,
+    section: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Export only the skills in this section.")
+    ] = None,
+    tag: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Export only the skills with this tag.")
+    ] = None,
     status: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only candidate, verified or disputed.")
+        str | None,
+        typer.Option(metavar="NAME", help="Export only candidate, verified or disputed skills."),
     ] = None,
     min_effectiveness: Annotated[
-        float | None, typer.Option(metavar="N", help="Only this effective, from -1 to 1.")
+        float | None,
+        typer.Option(
+            metavar="N", help="Export only skills that are at least this effective (-1 to 1)."
+        ),
     ] = None,
     by: Annotated[
-        str, typer.Option(metavar="section|tag", help="What makes a topic skill.")
+        str, typer.Option(metavar="section|tag", help="Group topic skills by section or by tag.")
     ] = "section",
     all_scopes: Annotated[
-        bool, typer.Option("--all-scopes", help="Also namespaced and private skills (json, zip).")
+        bool,
+        typer.Option(
+            "--all-scopes", help="Include namespaced and private skills. This needs json or zip."
+        ),
     ] = False,
     book: BookOption = None,
     agent: AgentOption = None,
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the live skills as a playbook, JSON, a ZIP, AGENTS.md or topic skills.
+    """Export the skills as a playbook, JSON, ZIP, AGENTS.md or topics.
 
     agents-md rewrites one marked section of AGENTS.md or CLAUDE.md and leaves the rest alone.
     topics writes a folder with one standard skill for each section or tag.
@@ -100,7 +118,7 @@ def export(
         tag=tag,
         status=status,
         min_effectiveness=min_effectiveness,
-        by=by,
+        by=cast("TopicGrouping", by),
         all_scopes=all_scopes,
     )
     if exported.text is not None and (exported.format == "json" or not as_json):
@@ -112,20 +130,22 @@ def export(
         say(f"Exported {count(len(exported.skills), 'skill')} to {exported.path}{topics}.")
 
 
-def _chosen_format(given: str | None, path: Path | None, as_json: bool) -> str:
+def _chosen_format(given: str | None, path: Path | None, as_json: bool) -> "ExportFormat":
     from skillbook.exchange.exporting import FORMATS
 
     if given is None and path is None:
         return "json" if as_json else "ace"
     chosen = _FORMAT_OF_SUFFIX.get(path.suffix.lower(), "") if path and not given else given or ""
     if chosen.lower() not in FORMATS:
-        cause = f"{given!r} is not a format" if given else f"the name {path} shows no format"
+        cause = (
+            f"{given!r} is not a format" if given else f"the extension of {path} names no format"
+        )
         raise typer.BadParameter(f"{cause}; use one of {', '.join(FORMATS)}", param_hint="--format")
-    return chosen
+    return cast("ExportFormat", chosen)
 
 
 def _print_export(text: str) -> None:
-    """A terminal is spared control characters; a pipe gets the very bytes that a file would."""
+    """A terminal gets control characters escaped. A pipe gets the same bytes as a file."""
     if sys.stdout.isatty():
         say(text.removesuffix("\n"))
     else:
@@ -146,8 +166,9 @@ def _say_totals(delta: "DeltaResult", dry_run: bool) -> None:
     totals = ", ".join(f"{number:,} {outcome}" for outcome, number in outcomes.most_common())
     entries = f"{len(delta.results):,} {'entry' if len(delta.results) == 1 else 'entries'}"
     say(f"{entries}: {totals}.")
-    if outcomes["held"] and not dry_run:
-        warn("What is held waits for `skillbook review`.")
+    warn_if_held(delta, dry_run)
     warn(
-        f"`skillbook undo {delta.delta}` takes it back." if delta.commit else "Nothing was written."
+        f"To undo this, run `skillbook undo {delta.delta}`."
+        if delta.commit
+        else "Nothing was written."
     )

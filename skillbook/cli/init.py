@@ -1,4 +1,4 @@
-"""The `init` command."""
+"""The `init` command, which creates a book."""
 
 import os
 from pathlib import Path
@@ -13,15 +13,22 @@ from skillbook.cli.common import BookOption, JsonOption, count, say, say_json, w
 def init(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR]", help="Where. In a project, the book goes in .skillbook/."),
+        typer.Argument(
+            metavar="[DIR]", help="The folder to use. In a project, the book goes in .skillbook/."
+        ),
     ] = None,
     in_tree: Annotated[
-        bool, typer.Option("--in-tree", help="Join the enclosing repository and adopt its skills.")
+        bool,
+        typer.Option(
+            "--in-tree",
+            help="Keep the book in the project's own repository, with the skills that are there.",
+        ),
     ] = False,
     ci: Annotated[
         Literal["github", "gitlab"] | None,
         typer.Option(
-            case_sensitive=False, help="Write a pipeline that lints and settles the book."
+            case_sensitive=False,
+            help="Write a CI pipeline that runs `lint` on pull requests and `merge` after them.",
         ),
     ] = None,
     ci_source: Annotated[
@@ -31,7 +38,7 @@ def init(
     book: BookOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make a book."""
+    """Create a book, which is a folder of skills kept in git."""
     if ci_source and not ci:
         raise typer.BadParameter("--ci-source needs --ci github or --ci gitlab")
     made = Book.init(folder or book or os.environ.get("SKILLBOOK_BOOK") or None, in_tree=in_tree)

@@ -17,21 +17,32 @@ def lint(
         Path | None,
         typer.Argument(metavar="[PATH]", help="A book, a folder of skills, or one skill."),
     ] = None,
-    fix: Annotated[bool, typer.Option("--fix", help="Mend what has one right answer.")] = False,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Correct the problems that have only one possible fix.")
+    ] = False,
     base: Annotated[
-        str | None, typer.Option(metavar="REF", help="Also report what was lost since REF.")
+        str | None,
+        typer.Option(
+            metavar="REF",
+            help="Also report skills, records and text deleted since this git revision.",
+        ),
     ] = None,
     style: Annotated[
         Literal["text", "json", "github"],
-        typer.Option("--format", case_sensitive=False, help="github prints annotations."),
+        typer.Option(
+            "--format",
+            case_sensitive=False,
+            help="Choose the output. Use github for annotations in GitHub Actions.",
+        ),
     ] = "text",
     disable: Annotated[
-        list[str] | None, typer.Option(metavar="RULE", help="Switch a rule off.")
+        list[str] | None,
+        typer.Option(metavar="RULE", help="Turn off this rule. Repeat this to turn off more."),
     ] = None,
     book: BookOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Check a book or any folder of skills."""
+    """Check a book or any folder of skills for errors."""
     from skillbook.lint import lint_report
     from skillbook.lint.finding import as_annotation, as_text
 

@@ -22,18 +22,29 @@ from skillbook.cli.common import (
 )
 from skillbook.model.skill import Skill
 
-SectionOption = Annotated[str | None, typer.Option("--section", help="Only this section.")]
-TagOption = Annotated[str | None, typer.Option("--tag", help="Only skills with this tag.")]
+SectionOption = Annotated[
+    str | None, typer.Option("--section", help="Show only the skills in this section.")
+]
+TagOption = Annotated[str | None, typer.Option("--tag", help="Show only the skills with this tag.")]
 EffectivenessOption = Annotated[
-    float | None, typer.Option("--min-effectiveness", metavar="X", help="From -1 to 1.")
+    float | None,
+    typer.Option(
+        "--min-effectiveness",
+        metavar="X",
+        help="Show only skills that are at least this effective (-1 to 1).",
+    ),
 ]
 
 
 def list_skills(
     section: SectionOption = None,
     tag: TagOption = None,
-    status: Annotated[str | None, typer.Option(help="candidate, verified or disputed.")] = None,
-    state: Annotated[str, typer.Option(help="live, archived, rejected or all.")] = "live",
+    status: Annotated[
+        str | None, typer.Option(help="Show only candidate, verified or disputed skills.")
+    ] = None,
+    state: Annotated[
+        str, typer.Option(help="Show live, archived, rejected or all skills.")
+    ] = "live",
     min_effectiveness: EffectivenessOption = None,
     as_of: AsOfOption = None,
     valid_at: ValidAtOption = None,
@@ -51,12 +62,12 @@ def list_skills(
         min_effectiveness=min_effectiveness,
         valid_at=valid_at,
     )
-    _show(skills, as_json, "No skills.")
+    _show(skills, as_json, "No skills were found.")
 
 
 def search(
     query: Annotated[list[str], typer.Argument(help="A task, a question or an error message.")],
-    limit: Annotated[int, typer.Option(min=0, help="The most skills to show.")] = 10,
+    limit: Annotated[int, typer.Option(min=0, help="Show at most this many skills.")] = 10,
     section: SectionOption = None,
     tag: TagOption = None,
     min_effectiveness: EffectivenessOption = None,
@@ -76,14 +87,18 @@ def search(
         min_effectiveness=min_effectiveness,
         valid_at=valid_at,
     )
-    _show(skills, as_json, "No skill bears on that.")
+    _show(skills, as_json, "No skill matches that search.")
 
 
 def get(
     ref: RefArgument,
-    file: Annotated[str | None, typer.Argument(metavar="[FILE]", help="One of its files.")] = None,
+    file: Annotated[
+        str | None,
+        typer.Argument(metavar="[FILE]", help="Print this file from the skill's folder."),
+    ] = None,
     any_state: Annotated[
-        bool, typer.Option("--all", help="Also if rejected, archived or expired.")
+        bool,
+        typer.Option("--all", help="Show the skill even if it is rejected, archived or expired."),
     ] = False,
     as_of: AsOfOption = None,
     valid_at: ValidAtOption = None,
@@ -110,7 +125,9 @@ def get(
 
 def context(
     task: Annotated[list[str] | None, typer.Argument(help="What the agent is about to do.")] = None,
-    budget: Annotated[int, typer.Option(metavar="TOKENS", min=0, help="Never exceeded.")] = 4000,
+    budget: Annotated[
+        int, typer.Option(metavar="TOKENS", min=0, help="Print at most this many tokens.")
+    ] = 4000,
     as_of: AsOfOption = None,
     valid_at: ValidAtOption = None,
     book: BookOption = None,
@@ -127,7 +144,8 @@ def context(
     if text:
         say(text)
     if not text.complete:
-        warn(f"The book is over {budget:,} tokens; {count(len(text.skills), 'lesson')} chosen.")
+        shown = count(len(text.skills), "lesson")
+        warn(f"The book is over {budget:,} tokens, so this shows only {shown}.")
 
 
 def headline(skill: Skill) -> str:

@@ -1,4 +1,4 @@
-"""The command that serves a book to agents over MCP."""
+"""The commands that start a server: `serve` for agents over MCP, and `ui` for the review page."""
 
 import json
 import os
@@ -31,14 +31,25 @@ _HOST, _PORT = "127.0.0.1", 8765
 
 
 def serve(
-    read_only: Annotated[bool, typer.Option("--read-only", help="Offer no write tools.")] = False,
-    http: Annotated[bool, typer.Option("--http", help="Streamable HTTP, not stdio.")] = False,
+    read_only: Annotated[
+        bool, typer.Option("--read-only", help="Offer only the tools that read the book.")
+    ] = False,
+    http: Annotated[
+        bool, typer.Option("--http", help="Serve over streamable HTTP instead of stdio.")
+    ] = False,
     host: Annotated[
         str | None,
-        typer.Option(metavar="ADDRESS", help=f"Default {_HOST}. Others need SKILLBOOK_TOKEN."),
+        typer.Option(
+            metavar="ADDRESS",
+            help=f"Listen on this address instead of {_HOST}. Set SKILLBOOK_TOKEN if other "
+            "machines can reach it.",
+        ),
     ] = None,
     port: Annotated[
-        int | None, typer.Option(min=0, max=65535, help=f"Default {_PORT}; 0 takes a free one.")
+        int | None,
+        typer.Option(
+            min=0, max=65535, help=f"Listen on this port instead of {_PORT}. 0 picks a free port."
+        ),
     ] = None,
     book: BookOption = None,
     agent: AgentOption = None,
@@ -88,10 +99,19 @@ def _over_http(server: "BookServer", host: str, port: int, as_json: bool) -> Non
 
 def ui(
     port: Annotated[
-        int, typer.Option(min=0, max=65535, show_default=False, help="Else any free port.")
+        int,
+        typer.Option(
+            min=0,
+            max=65535,
+            show_default=False,
+            help="Listen on this port instead of any free one.",
+        ),
     ] = 0,
     open_browser: Annotated[
-        bool, typer.Option("--open/--no-open", help="From a terminal, open it in your browser.")
+        bool,
+        typer.Option(
+            "--open/--no-open", help="Open the page in your browser when run from a terminal."
+        ),
     ] = True,
     book: BookOption = None,
     agent: AgentOption = None,

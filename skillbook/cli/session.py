@@ -1,4 +1,4 @@
-"""`skillbook session`: where a long task stands."""
+"""The `session` commands, which record a long task's progress."""
 
 from typing import Annotated
 
@@ -19,11 +19,11 @@ from skillbook.cli.common import (
 from skillbook.model.naming import clip
 
 app = typer.Typer(
-    help="Record where a long task stands, so that another agent can resume it.",
+    help="Record a long task's progress, for another agent to resume.",
     no_args_is_help=True,
 )
 
-Id = Annotated[str, typer.Argument(metavar="ID", help="The session.")]
+Id = Annotated[str, typer.Argument(metavar="ID", help="The session's ID.")]
 Completed = Annotated[
     list[str] | None,
     typer.Option("--completed", "--done", metavar="ITEM", help="Move an item to completed."),
@@ -31,10 +31,15 @@ Completed = Annotated[
 InProgress = Annotated[
     list[str] | None, typer.Option(metavar="ITEM", help="Move an item to in progress.")
 ]
-Next = Annotated[list[str] | None, typer.Option("--next", metavar="ITEM", help="Queue an item.")]
+Next = Annotated[
+    list[str] | None, typer.Option("--next", metavar="ITEM", help="Add an item to the next steps.")
+]
 Blocked = Annotated[list[str] | None, typer.Option(metavar="ITEM", help="Move an item to blocked.")]
 Reason = Annotated[
-    list[str] | None, typer.Option(metavar="TEXT", help="Why: once, or once for each --blocked.")
+    list[str] | None,
+    typer.Option(
+        metavar="TEXT", help="Say why items are blocked, once for all or once for each --blocked."
+    ),
 ]
 Summary = Annotated[str | None, typer.Option(metavar="TEXT", help="Replace the summary.")]
 Status = Annotated[str | None, typer.Option(metavar="active|paused|completed|failed")]
@@ -42,7 +47,10 @@ Status = Annotated[str | None, typer.Option(metavar="active|paused|completed|fai
 
 @app.command()
 def start(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Else one is made up.")] = None,
+    id: Annotated[
+        str | None,
+        typer.Argument(metavar="[ID]", help="The session's ID. Without it, an ID is generated."),
+    ] = None,
     summary: Summary = None,
     completed: Completed = None,
     in_progress: InProgress = None,
@@ -82,7 +90,10 @@ def update(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Move items between the lists, or change the summary or status. Options repeat."""
+    """Move items between the lists, or change the summary or status.
+
+    Repeat an option to give several items.
+    """
     result = open_book(book, agent, namespace).sessions.update(
         id,
         summary=summary,
@@ -140,19 +151,31 @@ def list_sessions(
         line = f"{s.id:<{width}}  {s.status:<9}  {s.updated_at[:10]}  {done:<10}"
         say(f"{line}  {clip(s.summary, 60)}".rstrip())
     if not sessions:
-        warn("No session matches." if status else "No sessions yet; see `skillbook session start`.")
+        warn(
+            "No session matches."
+            if status
+            else "There are no sessions yet. Start one with `skillbook session start`."
+        )
 
 
 @app.command()
 def resume(
-    id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Else the latest.")] = None,
+    id: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[ID]", help="The session's ID. The default is the latest unfinished session."
+        ),
+    ] = None,
     as_of: AsOfOption = None,
     book: BookOption = None,
     agent: AgentOption = None,
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say where to go on, in words that suit a prompt. It changes nothing."""
+    """Print a session's remaining work as text for a prompt.
+
+    This changes nothing in the book.
+    """
     found = open_book(book, agent, namespace, as_of).sessions.resume(id)
     if as_json:
         nothing: dict[str, object] = {"session": None, "features": [], "others": [], "text": ""}

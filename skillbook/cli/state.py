@@ -1,4 +1,4 @@
-"""`skillbook state`: JSON values under dotted paths."""
+"""The `state` commands, which store JSON values under dotted paths."""
 
 import json
 import re
@@ -19,12 +19,16 @@ from skillbook.cli.common import (
 )
 
 app = typer.Typer(
-    help="Keep values, lists and counters that many agents may change at once.",
+    help="Store values, lists and counters that several agents share.",
     no_args_is_help=True,
 )
 
-StatePath = Annotated[str, typer.Argument(metavar="PATH", help="Keys joined by dots: build.runs")]
-Value = Annotated[str, typer.Argument(metavar="VALUE", help="JSON, or else plain text.")]
+StatePath = Annotated[
+    str, typer.Argument(metavar="PATH", help="Keys joined by dots, such as build.runs.")
+]
+Value = Annotated[
+    str, typer.Argument(metavar="VALUE", help="A JSON value. Anything else is stored as text.")
+]
 AsText = Annotated[bool, typer.Option("--text", help="Keep VALUE as text, even if it is JSON.")]
 
 # So that -1 is a value. Any other unknown option is refused by `_value`.
@@ -33,7 +37,12 @@ _NEGATIVE_NUMBERS = {"ignore_unknown_options": True}
 
 @app.command()
 def get(
-    path: Annotated[str | None, typer.Argument(metavar="[PATH]", help="Else all.")] = None,
+    path: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[PATH]", help="Keys joined by dots. Without it, the whole state is printed."
+        ),
+    ] = None,
     as_of: AsOfOption = None,
     book: BookOption = None,
     agent: AgentOption = None,
@@ -81,7 +90,9 @@ def append(
 @app.command(context_settings=_NEGATIVE_NUMBERS)
 def increment(
     path: StatePath,
-    amount: Annotated[str, typer.Argument(metavar="[AMOUNT]", help="May be negative.")] = "1",
+    amount: Annotated[
+        str, typer.Argument(metavar="[AMOUNT]", help="The number to add, which may be negative.")
+    ] = "1",
     book: BookOption = None,
     agent: AgentOption = None,
     namespace: NamespaceOption = None,
@@ -104,7 +115,7 @@ def _value(path: str, text: str, as_text: bool) -> Any:
         value = json.loads(text, parse_constant=str)
     except (ValueError, RecursionError):
         if text.lstrip().startswith(("{", '["', "[{", "['")):
-            message = "it is not valid JSON; mend its quoting, or keep it as it is with --text"
+            message = "it is not valid JSON; correct its quoting, or store it as text with --text"
             raise typer.BadParameter(message, param_hint="VALUE") from None
         return text
     # A version such as 3.10, or a commit such as 12e3456, is not the number that it looks like.

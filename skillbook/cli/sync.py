@@ -32,16 +32,21 @@ def merge(
     ref: Annotated[
         str | None,
         typer.Argument(
-            metavar="[REF]", help="A branch or commit. Without it, settle what git merged."
+            metavar="[REF]",
+            help="The branch or commit to merge. Without it, finish a merge that git started.",
         ),
     ] = None,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Merge by meaning, settle git's conflicts, and fold votes in."""
+    """Merge another git branch of the book, and resolve its conflicts.
+
+    Votes and edits from both sides are kept, and the counters are brought up to date. To combine
+    duplicate skills within one book, use `skillbook refine`.
+    """
     result = open_book(book, agent).merge(ref)
-    done = f"Now at {result.commit[:8]}." if result.commit else "Nothing to merge or settle."
+    done = f"Now at {result.commit[:8]}." if result.commit else "There is nothing to merge."
     _report(result, as_json, done)
 
 
@@ -49,13 +54,15 @@ def sync(
     remote: Annotated[
         str | None, typer.Argument(metavar="[REMOTE]", help="A remote's name or a URL.")
     ] = None,
-    branch: Annotated[str | None, typer.Option(help="The remote's branch.")] = None,
-    no_push: Annotated[bool, typer.Option("--no-push", help="Only fetch and merge.")] = False,
+    branch: Annotated[str | None, typer.Option(help="Use this branch of the remote.")] = None,
+    no_push: Annotated[
+        bool, typer.Option("--no-push", help="Fetch and merge, but do not push.")
+    ] = False,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Fetch, merge and push the book."""
+    """Fetch the book from a git remote, merge it, and push the result."""
     result = open_book(book, agent).sync(remote, branch=branch, push=not no_push)
     done = [word for word, did in (("merged", result.commit), ("pushed", result.pushed)) if did]
     _report(result, as_json, " and ".join(done or ["nothing new"]).capitalize() + ".")
@@ -66,7 +73,7 @@ def merge_driver(base: Path, ours: Path, theirs: Path) -> None:
     from skillbook.store.merge.driver import run_driver
 
     if not run_driver(base, ours, theirs):
-        warn("Both sides edited one passage of a skill; `skillbook merge` settles it.")
+        warn("Both sides edited the same passage of a skill. Run `skillbook merge` to resolve it.")
         raise typer.Exit(1)
 
 
@@ -75,7 +82,7 @@ def _report(result: "MergeResult", as_json: bool, done: str) -> None:
         say_json(result.to_dict())
     else:
         say_results(result.results)
-        say("The book's files are settled and staged." if result.unfinished else done)
+        say("The book's files are resolved and staged." if result.unfinished else done)
     step = _NEXT_STEP.get(result.unfinished or "")
     if result.conflicts:
         warn(f"Git's conflicts outside the book remain: {', '.join(result.conflicts)}")

@@ -28,11 +28,12 @@ if TYPE_CHECKING:
 
 def watch(
     runs: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also learn from runs dropped here.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Also learn from run files saved in this folder."),
     ] = None,
     outcome: Annotated[
         Literal["success", "failed"] | None,
-        typer.Option(case_sensitive=False, help="For the runs that do not state one."),
+        typer.Option(case_sensitive=False, help="Use this outcome for runs that do not state one."),
     ] = None,
     book: BookOption = None,
     agent: AgentOption = None,
@@ -46,7 +47,7 @@ def watch(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     report = _say_json if as_json else _say
     with suppress(KeyboardInterrupt):
-        warn(f"Watching {opened.path}{f' and {runs}' if runs else ''}. Ctrl-C stops.")
+        warn(f"Watching {opened.path}{f' and {runs}' if runs else ''}. Press Ctrl-C to stop.")
         for event in watcher.follow():
             report(event)
 

@@ -1,4 +1,4 @@
-"""The commands that bring text into the book: add, update, apply and commit."""
+"""The commands that change the text of skills: add, update, apply, commit and refine."""
 
 import json
 import logging
@@ -31,27 +31,49 @@ def _text_option(*names: str, help: str) -> Any:
     return typer.Option(*names, metavar="TEXT", help=help)
 
 
-TextArgument = Annotated[str | None, typer.Argument(help="The lesson; - reads standard input.")]
+TextArgument = Annotated[
+    str | None, typer.Argument(help="The lesson's text, or - to read it from standard input.")
+]
 FileOption = Annotated[Path | None, typer.Option("--file", help="Read the lesson from a file.")]
-Wrong = Annotated[str | None, _text_option("--error-pattern", help="What goes wrong.")]
-Works = Annotated[str | None, _text_option("--correct-approach", help="What works.")]
-Tags = Annotated[list[str] | None, _text_option("--tag", "--tags", help="Where it applies.")]
-Section = Annotated[str | None, _text_option("--section", help="Such as pitfalls or checks.")]
-Name = Annotated[str | None, _text_option("--name", help="Its folder's name.")]
-Description = Annotated[str | None, _text_option("--description", help="What it says, and when.")]
+Wrong = Annotated[
+    str | None,
+    _text_option("--error-pattern", help="Describe the mistake or error that the lesson prevents."),
+]
+Works = Annotated[
+    str | None, _text_option("--correct-approach", help="Describe what to do instead.")
+]
+Tags = Annotated[
+    list[str] | None,
+    _text_option("--tag", "--tags", help="Tag the skill with a subject. Repeat this to add more."),
+]
+Section = Annotated[
+    str | None,
+    _text_option("--section", help="Put the skill in this section, such as pitfalls or checks."),
+]
+Name = Annotated[str | None, _text_option("--name", help="Name the skill and its folder.")]
+Description = Annotated[
+    str | None,
+    _text_option("--description", help="Say what the skill is about and when to use it."),
+]
 Scope = Annotated[
-    str | None, _text_option("--scope", help="global, agent-shared or agent-private.")
+    str | None,
+    _text_option("--scope", help="Choose who sees it: global, agent-shared or agent-private."),
 ]
 Owner = Annotated[
     str | None, _text_option("--owner", help="The agent that a private skill is for.")
 ]
 ValidFrom = Annotated[
-    str | None, typer.Option("--valid-from", metavar="DATE", help="Its first day.")
+    str | None,
+    typer.Option("--valid-from", metavar="DATE", help="Apply the skill from this day on."),
 ]
 ValidUntil = Annotated[
-    str | None, typer.Option("--valid-until", metavar="DATE", help="Its last day.")
+    str | None,
+    typer.Option("--valid-until", metavar="DATE", help="Let the skill expire after this day."),
 ]
-Pinned = Annotated[bool | None, typer.Option("--pin/--unpin", help="Always bring it forward.")]
+Pinned = Annotated[
+    bool | None,
+    typer.Option("--pin/--unpin", help="A pinned skill goes into the playbook before the others."),
+]
 
 _WHOLE_SKILL = re.compile(r"\s*---[ \t\r]*\n(?:(?!---).*\n)*?description:")
 _FIELDS = (
@@ -76,7 +98,11 @@ def add(
     valid_until: ValidUntil = None,
     pinned: Pinned = None,
     supersedes: Annotated[
-        str | None, typer.Option(metavar="REF", help="Archive that skill; start fresh counters.")
+        str | None,
+        typer.Option(
+            metavar="REF",
+            help="Replace this skill, which is archived. Its votes do not carry over.",
+        ),
     ] = None,
     reason: ReasonOption = None,
     dry_run: DryRunOption = False,
@@ -85,7 +111,7 @@ def add(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add a lesson."""
+    """Add a lesson to the book as a new skill."""
     if text is None and file is None and correct_approach is None:
         raise typer.BadParameter("give the lesson as TEXT, or with --file")
     op = {
@@ -102,7 +128,7 @@ def update(
     text: TextArgument = None,
     file: FileOption = None,
     body: Annotated[
-        str | None, _text_option("--body", help="The whole body, headings too.")
+        str | None, _text_option("--body", help="Replace the whole body, including its headings.")
     ] = None,
     error_pattern: Wrong = None,
     correct_approach: Works = None,
@@ -122,7 +148,7 @@ def update(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a skill. It keeps its ID and its votes."""
+    """Change a skill, keeping its ID and its votes."""
     op = {"op": "update", "skill": ref, "body": body, **_fields(ctx, text, file)}
     if namespace and scope and scope.lower() != "global":
         op["namespace"] = namespace
@@ -130,7 +156,9 @@ def update(
 
 
 def apply(
-    file: Annotated[Path, typer.Argument(help="A delta as JSON; - reads standard input.")],
+    file: Annotated[
+        Path, typer.Argument(help="A JSON file of operations, or - to read standard input.")
+    ],
     dry_run: DryRunOption = False,
     book: BookOption = None,
     agent: AgentOption = None,
@@ -143,7 +171,7 @@ def apply(
     try:
         result = opened.apply(json.loads(data), dry_run=dry_run)
     except (ValueError, RecursionError) as error:
-        raise InvalidError(f"{file} is not JSON ({error}); mend it there") from None
+        raise InvalidError(f"{file} is not JSON ({error}); correct the file") from None
     except InvalidError as error:
         raise InvalidError(f"{file}: {error}") from None
     finish(result, as_json, dry_run=dry_run)
@@ -156,20 +184,20 @@ def commit(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Take your own edits and deletions through the gate."""
+    """Check and commit the skill files that you edited or deleted."""
     # A file that gets an error of its own needs no warning that says the same.
     logger, left_out = logging.getLogger("skillbook"), dict[str, str]()
 
-    def put_off(record: logging.LogRecord) -> bool:
+    def defer(record: logging.LogRecord) -> bool:
         if path := getattr(record, "left_out", None):
             left_out[path] = record.getMessage()
         return not path
 
-    logger.addFilter(put_off)
+    logger.addFilter(defer)
     try:
         result = open_book(book, agent, namespace).commit(dry_run=dry_run)
     finally:
-        logger.removeFilter(put_off)
+        logger.removeFilter(defer)
     for path, message in left_out.items():
         if not any((r.reason or "").startswith(f"{path} ") for r in result.results):
             logger.warning("%s", message)
@@ -199,30 +227,39 @@ def _fields(ctx: typer.Context, text: str | None, file: Path | None) -> dict[str
 def refine(
     budget: Annotated[
         int | None,
-        typer.Option(metavar="TOKENS", min=1, help="In place of [policy] budget, this once."),
+        typer.Option(
+            metavar="TOKENS",
+            min=1,
+            help="Use this token budget instead of the one in the book's settings.",
+        ),
     ] = None,
     include_new: Annotated[
         bool,
-        typer.Option("--include-new", help="Let the budget archive lessons too new to judge."),
+        typer.Option(
+            "--include-new",
+            help="To meet the budget, also archive lessons that are too new to judge.",
+        ),
     ] = False,
     dry_run: DryRunOption = False,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Combine duplicates, retire what is spent, and keep to the budget.
+    """Combine duplicate skills, and archive expired or harmful ones.
 
-    Near-duplicates and contradictions go to `skillbook review`. One pass changes at most a tenth
-    of the book, in one commit that `skillbook undo` takes back.
+    It also archives skills to keep the book within its token budget, and sends near-duplicates and
+    contradictions to `skillbook review`. One run changes at most a tenth of the book, in one
+    commit that you can undo. To merge git branches, use `skillbook merge`.
     """
     report = open_book(book, agent).refine(budget=budget, include_new=include_new, dry_run=dry_run)
     finish(report, as_json, dry_run=dry_run)
     change = f" (from {report.tokens_before:,})" * (report.tokens != report.tokens_before)
     verb = "would take" if dry_run and change else "take"
-    warn(f"The live lessons {verb} {report.tokens:,} tokens{change} of {report.budget:,}.")
+    size = f"{report.tokens:,} tokens{change}"
+    warn(f"The live lessons {verb} {size}. The budget is {report.budget:,}.")
     for note in report.notes:
         warn(note)
     if report.more:
-        warn("One pass changes only a share of the book; run it again for more.")
+        warn("One run changes only part of the book. Run it again for more.")
     if report.delta:
-        warn(f"`skillbook undo {report.delta}` takes it back.")
+        warn(f"To undo this, run `skillbook undo {report.delta}`.")

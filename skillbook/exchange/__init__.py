@@ -1,1 +1,1 @@
-"""Lessons on their way into and out of a book."""
+"""Import, export, the diff between revisions, and CI pipeline files."""

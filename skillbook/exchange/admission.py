@@ -1,4 +1,4 @@
-"""Take an import's entries through the gate, and give each an outcome.
+"""Check each imported entry with the gate, write those that pass, and give each an outcome.
 
 The gate is not told of the entries that it admits here. So each is judged against the book as it
 stood, and none is held because of its neighbours in the same playbook.

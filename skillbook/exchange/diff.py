@@ -1,4 +1,4 @@
-"""What changed between two revisions, in terms of lessons."""
+"""Work out which lessons changed between two revisions."""
 
 import re
 from collections.abc import Iterator

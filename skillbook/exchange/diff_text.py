@@ -1,4 +1,4 @@
-"""A diff for a terminal, or as Markdown for a pull request."""
+"""Format a diff for a terminal, or as Markdown for a pull request."""
 
 import re
 from collections import Counter
@@ -58,17 +58,13 @@ def _fenced(lines: list[str]) -> str:
     if len(shown) > _LINES:
         shown[_LINES:] = [f"# and {len(shown) - _LINES:,} more lines"]
     text = "\n".join(shown)
-    fence = _backticks(text, at_least=3)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}diff\n{text}\n{fence}"
 
 
 def _code(text: str) -> str:
     text = _one_line(text)[:200].replace("`", "'")
     return f"`{text}`"
-
-
-def _backticks(text: str, at_least: int) -> str:
-    return "`" * max([at_least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
 def _one_line(text: str) -> str:

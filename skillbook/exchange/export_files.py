@@ -1,8 +1,7 @@
-"""Put an export on disk: whole or not at all, and never over what someone else wrote."""
+"""Write an export to disk atomically, without overwriting topic folders that it did not make."""
 
 import io
 import os
-import shutil
 import stat
 import tempfile
 import zipfile
@@ -11,27 +10,21 @@ from pathlib import Path
 from skillbook.errors import InvalidError
 from skillbook.exchange.export_topics import MARK, Files
 from skillbook.exchange.marked_section import with_section
+from skillbook.files import write_atomically
 from skillbook.git.changes import EXECUTABLE, write_blob
 from skillbook.model.skill_text import SkillText
 
 
 def write_file(path: Path, data: bytes) -> None:
-    """Through a link, as CLAUDE.md often is one to AGENTS.md."""
+    """Follows a link, because CLAUDE.md is often a link to AGENTS.md."""
     if path.is_dir():
         raise InvalidError(f"{path} is a folder, and this format is one file; name a file")
     if path.exists() and not path.is_file():
         path.write_bytes(data)  # a pipe or a device
         return
     target = path.resolve()
-    if target.exists() and target.read_bytes() == data:
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".export-") as folder:
-        draft = Path(folder, "draft")
-        draft.write_bytes(data)
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
+    if not target.exists() or target.read_bytes() != data:
+        write_atomically(target, data)
 
 
 def write_section(path: Path, section: str) -> None:

@@ -1,4 +1,4 @@
-"""Skills as one text: ACE's playbook, JSON, or a list for an agent's rules file."""
+"""Format skills as one text: an ACE playbook, JSON, or a list for an agent's rules file."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Topic skills: the lessons of a section or a tag, gathered into one standard skill."""
+"""Build topic skills, each of which gathers the lessons of one section or tag."""
 
 import re
 from collections import Counter
@@ -11,6 +11,7 @@ from skillbook.model import limits
 from skillbook.model.naming import clip, is_valid_name, key_words, slug
 from skillbook.model.skill import Skill
 from skillbook.model.splice import render
+from skillbook.text.words import count, singular
 
 MARK = {"generated-by": "skillbook export"}
 _PAGE_BYTES = limits.SKILL_FILE_BYTES // 4
@@ -52,8 +53,8 @@ def _name(label: str) -> str:
 
 def _description(label: str, skills: list[Skill]) -> str:
     """An agent chooses a topic by this alone, so it names what the lessons are about."""
-    count = f"{len(skills):,} lesson{'s' * (len(skills) != 1)} from earlier work"
-    opening, shared = f"{clip(title_of(label), 100)}, {count}", subjects(skills)
+    opening = f"{clip(title_of(label), 100)}, {count(len(skills), 'lesson')} from earlier work"
+    shared = _subjects(skills)
     if len(shared) >= _ENOUGH_SUBJECTS:
         return f"{opening}. Use when a task involves {clip(', '.join(shared), _ABOUT_LENGTH)}."
     each = max(_ABOUT_LENGTH // len(skills), 70)
@@ -98,14 +99,14 @@ def _pages(items: list[str]) -> Iterator[str]:
     yield "\n".join(page)
 
 
-def subjects(skills: Sequence[Skill]) -> list[str]:
-    """The commonest first, and no word in more than two of them."""
+def _subjects(skills: Sequence[Skill]) -> list[str]:
+    """The tags, names and noun phrases that the lessons share, the most common first."""
     counts = Counter(phrase for skill in skills for phrase in _phrases(skill))
     chosen: list[str] = []
     used: Counter[str] = Counter()
     seen: set[tuple[str, ...]] = set()
-    for phrase in (phrase for phrase, count in counts.most_common() if count > 1):
-        stems = tuple(word.removesuffix("s") for word in phrase.lower().split())
+    for phrase in (phrase for phrase, uses in counts.most_common() if uses > 1):
+        stems = tuple(map(singular, phrase.lower().split()))
         is_part = len(stems) == 1 and any(stems[0] in other for other in seen)
         if not (stems in seen or is_part) and all(used[stem] < 2 for stem in stems):
             chosen.append(phrase)

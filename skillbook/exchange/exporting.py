@@ -1,11 +1,11 @@
-"""Take the live skills elsewhere, in the format that the other side reads."""
+"""Choose the skills to export, and pass them to the code for the format."""
 
 import logging
 import os
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from skillbook.errors import InvalidError
 from skillbook.exchange import export_files, export_text
@@ -18,8 +18,12 @@ from skillbook.recall.bundle import bundled_files
 from skillbook.recall.reader import Reader, filter_skills
 from skillbook.store.catalog import Catalog
 from skillbook.store.file_plan import counter_lines
+from skillbook.text.words import count
 
-FORMATS = ("ace", "json", "zip", "agents-md", "topics")
+ExportFormat = Literal["ace", "json", "zip", "agents-md", "topics"]
+TopicGrouping = Literal["section", "tag"]
+
+FORMATS = get_args(ExportFormat)
 _TEXTS = {"ace": export_text.ace_text, "json": export_text.json_text}
 _log = logging.getLogger("skillbook")
 
@@ -71,14 +75,16 @@ def export(
     try:
         return replace(exported, topics=_write(catalog, exported, target, by))
     except OSError as error:
-        raise InvalidError(f"{target} cannot be written ({error.strerror}); name another") from None
+        raise InvalidError(
+            f"{target} cannot be written ({error.strerror}); choose another path"
+        ) from None
 
 
 def _check(format: str, target: Path | None, by: str, all_scopes: bool) -> None:
     if format not in FORMATS:
         raise InvalidError(f"{format!r} is not an export format; use one of {', '.join(FORMATS)}")
     if by not in ("section", "tag"):
-        raise InvalidError(f"topics are gathered by section or by tag, not by {by!r}")
+        raise InvalidError(f"topics are grouped by section or by tag, not by {by!r}")
     if target is None and format in ("zip", "topics"):
         raise InvalidError(f"the format {format} needs a path to write to; give one with --output")
     if all_scopes and format not in ("json", "zip"):
@@ -101,9 +107,9 @@ def _in_scope(skills: list[Skill], actor: Actor) -> list[Skill]:
     seen = [skill for skill in skills if viewer.sees(Audience.of(skill))]
     if len(seen) < len(skills):
         _log.warning(
-            "left out, as meant for one agent or namespace: %d; see --agent, --namespace and "
-            "--all-scopes",
-            len(skills) - len(seen),
+            "the export leaves out %s meant for one agent or namespace; see --agent, --namespace "
+            "and --all-scopes",
+            count(len(skills) - len(seen), "skill"),
         )
     return seen
 

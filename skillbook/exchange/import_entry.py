@@ -1,4 +1,4 @@
-"""One entry of someone else's playbook, before the gate has seen it."""
+"""The types for one entry read from an imported file, and for its outcome."""
 
 import re
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,4 @@
-"""What earlier imports brought in. A receipt still names an entry after its skill has changed."""
+"""Remember what earlier imports brought in, and answer for an entry that is imported again."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The skill that an entry would become, under an ID and a name that are free."""
+"""Build the skill that an imported entry would become, with an unused ID and name."""
 
 import posixpath
 from dataclasses import dataclass, replace

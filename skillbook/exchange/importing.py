@@ -1,4 +1,4 @@
-"""Bring a file, a folder or a ZIP into the book as one commit."""
+"""Import a file, a folder or a ZIP into the book as one commit."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -13,6 +13,7 @@ from skillbook.exchange.readers.paths import read_path
 from skillbook.model import limits
 from skillbook.model.result import DeltaResult, Result
 from skillbook.store.history import safe_name
+from skillbook.text.words import count
 
 
 def import_path(
@@ -39,5 +40,5 @@ def _subject(results: Sequence[Result], file: str) -> str:
     applied, held = (sum(r.outcome == kind for r in results) for kind in ("applied", "held"))
     if not (applied or held):
         return f"Record more evidence from {file}"
-    subject = f"Import {applied:,} skill{'s' * (applied != 1)} from {file}"
+    subject = f"Import {count(applied, 'skill')} from {file}"
     return f"{subject}, hold {held:,}" if held else subject

@@ -1,4 +1,4 @@
-"""The part of an AGENTS.md or CLAUDE.md that `export` owns. The rest is never touched."""
+"""Find and replace the marked part of an AGENTS.md or CLAUDE.md that `export` writes."""
 
 import re
 

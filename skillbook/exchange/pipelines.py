@@ -1,4 +1,4 @@
-"""Write a pipeline that lints pull requests and settles the trunk."""
+"""Write the CI pipeline file that lints pull requests and runs `merge` on the main branch."""
 
 import json
 import logging
@@ -41,7 +41,7 @@ def write_pipeline(book_root: Path, host: str, source: str | None = None) -> Pat
     if not url:
         _log.warning(
             "the pipeline does not know where to install skillbook from; set the repository's "
-            "variable SKILLBOOK_SOURCE to a git+https URL, or write it anew with --ci-source URL"
+            "variable SKILLBOOK_SOURCE to a git+https URL, or write it again with --ci-source URL"
         )
     return path
 
@@ -69,7 +69,7 @@ def _pip_url(source: str) -> str:
     """Always a URL: a bare name would install whatever an index has under it."""
     url = _SSH_SHORTHAND.sub(r"ssh://\1/", source.strip())
     if not _URL.fullmatch(url):
-        raise InvalidError("--ci-source is no URL; give one such as https://HOST/PATH.git@TAG")
+        raise InvalidError("--ci-source is not a URL; give one such as https://HOST/PATH.git@TAG")
     parts = urlsplit(url)
     if parts.password or (parts.username and not parts.scheme.endswith("ssh")):
         raise InvalidError("--ci-source holds a credential, which would be committed; take it out")

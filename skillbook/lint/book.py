@@ -94,7 +94,7 @@ def _skill_files(
             if state == "live" and name not in SKILL_FILE_NAMES:
                 findings.append(misnamed(path))
             if os.path.islink(path):
-                message = "skillbook follows no link; put the file itself in the book"
+                message = "skillbook does not follow links; put the file itself in the book"
                 findings.append(finding("invalid-skill", path, 1, message))
             if chosen.touches(folder):
                 bundled, faults = bundled_files(folder)

@@ -60,7 +60,9 @@ class BookRules:
         written = (skill.helpful, skill.harmful)
         if not standing.has_origin:
             if skill.id and written not in ((0, 0), (standing.helpful, standing.harmful)):
-                message = "no records back these counters; record them with `skillbook commit`"
+                message = (
+                    "these counters have no votes on record; record them with `skillbook commit`"
+                )
                 file.report("counter-drift", file.line_of("helpful"), message, warn=True)
             return
         # Records made off the trunk leave the counters alone until they are folded in.

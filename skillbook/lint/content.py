@@ -16,7 +16,12 @@ def read_file(path: str, limit: int = _MOST_BYTES) -> bytes | Finding:
     """A file's bytes, or the finding that says why they cannot be checked."""
     try:
         if not os.path.isfile(path):  # opening a pipe would wait for ever
-            return finding("unreadable", path, 1, "this is not a file, or is a dead link; mend it")
+            return finding(
+                "unreadable",
+                path,
+                1,
+                "this is not a file, or is a broken link; replace or remove it",
+            )
         with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size <= limit:
                 return file.read()

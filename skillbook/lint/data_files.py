@@ -42,7 +42,7 @@ class CheckedLedger(Ledger):
                 message = "a merge left a conflict marker here; delete it and keep both sides"
                 self.findings.append(finding("conflict-marker", shown, line, message))
             else:
-                message = f"this record is not counted, because {cause}; mend or delete the line"
+                message = f"this record is not counted, because {cause}; fix or delete the line"
                 self.findings.append(finding("invalid-record", shown, line, message))
         for skill_id in {record.skill for record in records} if is_evidence else ():
             if (home := layout.evidence(skill_id)) != path:
@@ -64,7 +64,7 @@ def check_data_files(layout: Layout) -> list[Finding]:
             try:
                 json.loads(data)
             except (ValueError, RecursionError) as error:
-                message = "this file is not JSON; mend it from git history, or delete it"
+                message = "this file is not JSON; restore it from git history, or delete it"
                 line = getattr(error, "lineno", 1)
                 findings.append(finding("invalid-record", path, line, message))
     return findings

@@ -1,4 +1,4 @@
-"""What lint reports, and the rules that it reports under."""
+"""The list of rules, the type for a finding, and its formats for a terminal and for GitHub."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Check skills that belong to no book."""
+"""Check a folder of skills outside any book. Books share its rules on IDs and listing size."""
 
 import os
 from collections.abc import Iterable, Iterator

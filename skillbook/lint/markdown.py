@@ -1,4 +1,4 @@
-"""Links and headings in a skill's body. Parsing is slow, so each looks for a reason to first."""
+"""Check the links and headings in a skill's body. Parsing is slow, so it is done only if needed."""
 
 import os
 import re
@@ -24,7 +24,7 @@ def broken_links(path: str, body: str, first_line: int) -> Iterator[Finding]:
         target = unquote(re.split("[#?]", link, maxsplit=1)[0])
         is_local = target and not _ELSEWHERE.search(target)
         if is_local and not os.path.exists(os.path.join(os.path.dirname(path), target)):
-            message = f"the link to {target!r} leads to no file; add the file or mend the link"
+            message = f"the link to {target!r} leads to no file; add the file or fix the link"
             yield finding("broken-link", path, first_line + line, message)
 
 

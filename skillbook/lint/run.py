@@ -1,13 +1,12 @@
 """Lint a path: choose what to check, apply the fixes, and put the findings in order."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillbook.errors import NotFoundError
+from skillbook.files import write_atomically
 from skillbook.lint.book import check_book, enclosing_book
 from skillbook.lint.finding import Finding, Fix, check_rule_names, finding
 from skillbook.lint.folder import check_folder
@@ -84,7 +83,7 @@ def _apply_fixes(
             fixed.append(fix.finding)
     problem = _write(file, text, top) if fixed else "its frontmatter cannot be edited in place"
     if problem:
-        message = f"--fix left this file alone, because {problem}; mend it by hand"
+        message = f"--fix left this file alone, because {problem}; fix it by hand"
         return [], [finding("not-fixed", file.path, 1, message)]
     return fixed, []
 
@@ -94,14 +93,9 @@ def _write(file: SkillFile, text: str, top: str) -> str | None:
     if not target.is_relative_to(Path(top).resolve()):
         return "a link leads out of the folder being linted"
     try:
-        # Written beside it and renamed, so that an agent never reads half a skill.
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".lint-") as folder:
-            draft = Path(folder, "draft")
-            draft.write_bytes(text.encode())
-            shutil.copymode(target, draft)
-            if target.read_bytes() != file.source.encode():
-                return "it changed while lint was running"
-            os.replace(draft, target)
+        if target.read_bytes() != file.source.encode():
+            return "it changed while lint was running"
+        write_atomically(target, text.encode())
     except OSError as error:
         return f"it cannot be written ({error.strerror})"
     return None

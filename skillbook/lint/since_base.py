@@ -1,4 +1,4 @@
-"""What has gone since a base commit: records, whole skills, or much of a skill's text."""
+"""Find the records, skills and text that were deleted since a base commit."""
 
 import os
 import posixpath
@@ -47,7 +47,7 @@ def changes_in_book(
         if lost := [record_id for record_id in ids if record_id not in present]:
             message = (
                 f"{len(lost)} of the records that this file has at {base.name} are gone, such as "
-                f"{lost[0]}; put them back, and take a change back with `skillbook undo`"
+                f"{lost[0]}; put them back, and use `skillbook undo` to reverse a change"
             )
             yield finding("lost-record", below(root, path), 1, message + base.caveat)
     since_base = {
@@ -103,7 +103,9 @@ def _large_loss(before: Skill, after: SkillFile, policy: Policy) -> float:
 
 def _dropped(file: SkillFile, share: float, base: _BaseCommit, *, warn: bool) -> Finding:
     line = file.source.count("\n", 0, file.text.body_start) + 1 if file.text else 1
-    remedy = "check that this is meant" if warn else "undo that, or make it with `skillbook update`"
+    remedy = (
+        "check that this is intended" if warn else "undo that, or make it with `skillbook update`"
+    )
     message = f"an edit drops {share:.0%} of the words that this has in {base.name}; {remedy}"
     return finding("dropped-text", file.path, line, message + base.caveat, warn=warn)
 

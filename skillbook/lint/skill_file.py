@@ -68,7 +68,7 @@ def check_skill_file(
     if state == "live" and not parse_only:
         _check_live(file, check_spec(path, file.source), in_book)
     else:
-        # No agent reads a shelved skill, and it may have been rejected for being malformed.
+        # No agent reads an archived or rejected skill, which may well be malformed.
         _parse(file, file.source, warn=True)
     return file
 

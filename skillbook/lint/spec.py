@@ -1,4 +1,4 @@
-"""The Agent Skills specification, as its reference validator (`skills-ref validate`) reads it."""
+"""Check a SKILL.md against the Agent Skills specification, as `skills-ref validate` does."""
 
 import os
 import re
@@ -13,8 +13,8 @@ from skillbook.lint.finding import Finding, Fix, finding
 from skillbook.lint.strict_yaml import YamlDocument, YamlNode, read_strictly
 from skillbook.model import limits
 
-_KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools")
-_MAX_LENGTHS = {
+SPEC_KEYS = ("name", "description", "license", "compatibility", "allowed-tools", "metadata")
+MAX_LENGTHS = {
     "name": limits.NAME_CHARACTERS,
     "description": limits.DESCRIPTION_CHARACTERS,
     "compatibility": 500,
@@ -33,12 +33,13 @@ class SpecCheck:
     fields: dict[str, YamlNode] = field(default_factory=dict)
     findings: list[Finding] = field(default_factory=list)
     fixes: list[Fix] = field(default_factory=list)
+    repeated_keys: list[str] = field(default_factory=list)
 
     def report(self, rule: str, line: int, message: str) -> None:
         self.findings.append(finding(rule, self.path, line, message))
 
     def fix(self, rule: str, line: int, message: str, how: Callable[[str], str | None]) -> None:
-        self.report(rule, line, f"{message} (--fix does)")
+        self.report(rule, line, f"{message} (--fix does this)")
         self.fixes.append(Fix(self.findings[-1], how))
         self.fixed = how(self.fixed) or ""
 
@@ -69,6 +70,7 @@ def _check_frontmatter(check: SpecCheck) -> None:
     document = _parse(check)
     if document is None:
         return
+    check.repeated_keys = document.repeated_keys
     for line, cause in document.refusals:
         check.report("spec-yaml", line, cause)
     if document.root is None or not isinstance(document.root.value, dict):
@@ -76,10 +78,10 @@ def _check_frontmatter(check: SpecCheck) -> None:
         return
     check.fields = document.root.value
     for key, node in check.fields.items():
-        if key not in _KEYS:
+        if key not in SPEC_KEYS:
             message = f"{key!r} is not a key of the specification; move it under `metadata`"
             check.report("spec-unknown-key", node.line, message)
-    for key in _MAX_LENGTHS:
+    for key in MAX_LENGTHS:
         line = check.fields[key].line if key in check.fields else 1
         for problem in _field_problems(key, check.fields.get(key), check.path):
             check.report(f"spec-{key}", line, problem)
@@ -102,7 +104,7 @@ def _parse(check: SpecCheck) -> YamlDocument | None:
             return None
         message = "a colon in this value reads as another key; put the value in quotes"
         if _quote_value(check.fixed, line) is None or len(check.fixes) >= _MAX_COLON_FIXES:
-            check.report("spec-unquoted-colon", line, message + ", or mend the line's indent")
+            check.report("spec-unquoted-colon", line, message + ", or fix the line's indent")
             return None
         check.fix("spec-unquoted-colon", line, message, partial(_quote_value, line=line))
 
@@ -118,8 +120,8 @@ def _field_problems(key: str, node: YamlNode | None, path: str) -> Iterator[str]
         yield f"`{key}` is empty; fill it in"
     else:
         value = unicodedata.normalize("NFKC", node.value.strip()) if key == "name" else node.value
-        if len(value) > _MAX_LENGTHS[key]:
-            yield f"`{key}` has {len(value)} characters; shorten it to {_MAX_LENGTHS[key]}"
+        if len(value) > MAX_LENGTHS[key]:
+            yield f"`{key}` has {len(value)} characters; shorten it to {MAX_LENGTHS[key]}"
         if key == "name":
             yield from _name_problems(value, path)
 

@@ -1,4 +1,4 @@
-"""Read frontmatter as the Agent Skills reference validator does: YAML less what StrictYAML bans."""
+"""Parse frontmatter as the Agent Skills reference validator does, in the StrictYAML subset."""
 
 import re
 from dataclasses import dataclass, field
@@ -30,6 +30,7 @@ class YamlDocument:
     root: YamlNode | None = None
     refusals: list[tuple[int, str]] = field(default_factory=list)
     """The line and cause of each construct that is YAML, but that the validator refuses."""
+    repeated_keys: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -53,7 +54,7 @@ def read_strictly(source: str) -> YamlDocument:
             node = _node(event)
             cause = _banned_syntax(event)
             if stack:
-                cause = _attach(node, event, stack[-1]) or cause
+                cause = _attach(node, event, stack[-1], document) or cause
             elif document.root is None:
                 document.root = node
             if cause:
@@ -82,7 +83,9 @@ def _banned_syntax(event: yaml.NodeEvent) -> str | None:
     return None
 
 
-def _attach(node: YamlNode, event: yaml.NodeEvent, parent: _OpenCollection) -> str | None:
+def _attach(
+    node: YamlNode, event: yaml.NodeEvent, parent: _OpenCollection, document: YamlDocument
+) -> str | None:
     """Add a node to the open list or mapping, and say why the validator refuses it there."""
     siblings = parent.node.value
     if isinstance(siblings, list):
@@ -99,6 +102,7 @@ def _attach(node: YamlNode, event: yaml.NodeEvent, parent: _OpenCollection) -> s
     if name in _TEXT_KEYS and node.value in ("=", "<<") and not getattr(event, "style", None):
         return f"a bare {node.value} is not text; put it in quotes"
     if name in siblings:
+        document.repeated_keys.append(name)
         return f"the key {name!r} appears twice; remove one"
     siblings[name] = node
     if isinstance(node.value, dict) and event.start_mark:

@@ -1,4 +1,4 @@
-"""What sessions and features share: finding one by its ID, and committing a change to it."""
+"""Look up a session or a feature by its ID, and commit a change to it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -63,7 +63,7 @@ class EventCollection(Generic[T]):
         given: Callable[[], Details],
         check: Callable[[T | None, Details], str],
     ) -> DeltaResult:
-        """`check` checks the details against what is there, and names the operation to record."""
+        """`check` compares the details with the stored item, and names the operation to record."""
         from skillbook.curation.state_operations import block_secrets, check_storable
         from skillbook.curation.writer import Planned
 
@@ -92,9 +92,9 @@ class EventCollection(Generic[T]):
             details["namespace"] = namespace
         trial = Change("", key, op, str(draft.actor), "", draft.id, details)
         new = self.replay([*history, trial])
-        # Who checked a step, and when, is news even if the outcome is not.
+        # Who verified a step, and when, is worth recording even if the outcome is the same.
         if old and new and op != "verify" and _content(old) == _content(new):
-            return Planned([Result(op, "duplicate", key, "it says so already")])
+            return Planned([Result(op, "duplicate", key, "this would change nothing")])
         log.add(draft, key, op, details, self.latest())
         subject = f"{op.capitalize()} {self.noun} {safe_name(key).strip('-')}".rstrip()
         return Planned([Result(op, "applied", key)], subject)

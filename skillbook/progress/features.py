@@ -1,4 +1,4 @@
-"""`book.features`: what is to be built, and the tests that must pass before it counts as done."""
+"""`book.features`: features and their test steps, rebuilt from the recorded changes."""
 
 import builtins
 from collections.abc import Iterable

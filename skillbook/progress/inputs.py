@@ -1,4 +1,4 @@
-"""IDs, items and statuses as people and agents type them."""
+"""Check and normalise the IDs, items and statuses that callers give."""
 
 import unicodedata
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,4 @@
-"""`book.sessions`: record where a long task stands, and tell the next agent."""
+"""`book.sessions`: a long task's progress, and the text from which an agent resumes it."""
 
 import builtins
 from collections.abc import Mapping, Sequence
@@ -190,7 +190,7 @@ class Sessions:
         blocked: Texts | Mapping[str, str] = (),
         summary: str | None = None,
     ) -> DeltaResult:
-        """Begin a session, or make an old one active again. Without an ID, one is made up."""
+        """Begin a session, or make an old one active again. Without an ID, one is generated."""
         return self.update(
             new_id("ses") if id is None else id,
             completed=completed,
@@ -243,7 +243,7 @@ class Sessions:
         return sorted(sessions, key=lambda session: session.updated_at, reverse=True)
 
     def resume(self, id: str | None = None) -> Resume | None:
-        """Where to go on. With no ID: the latest active session, else the latest paused one."""
+        """The remaining work. With no ID, of the latest active session or else paused one."""
         unfinished = [session for session in self.list() if session.is_open]
         unfinished.sort(key=lambda session: session.status != "active")
         if id is None and not unfinished:

@@ -1,4 +1,4 @@
-"""Streamable HTTP: open on loopback, and behind a bearer token anywhere else."""
+"""Serve MCP over streamable HTTP. Any address but loopback needs a bearer token."""
 
 import hmac
 import ipaddress

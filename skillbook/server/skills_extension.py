@@ -158,5 +158,5 @@ def _unknown(uri: str) -> NotFoundError:
 def _not_servable(skill: Skill, cause: str) -> InvalidError:
     return InvalidError(
         f"{skill.path} is left out of the Skills extension ({cause}); get_skill still reads it, "
-        "and `skillbook lint` says how to mend it"
+        "and `skillbook lint` says how to fix it"
     )

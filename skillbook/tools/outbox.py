@@ -1,4 +1,4 @@
-"""What agents report on an in-tree book waits here until a person has it committed.
+"""Queue what agents report to an in-tree book until a person has it committed.
 
 A commit there would land on whatever code branch is checked out, and leave with its next push.
 """
@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from skillbook.book import Book
-from skillbook.model.ids import now, random_token
+from skillbook.files import write_atomically
+from skillbook.model.ids import now
 from skillbook.model.result import DeltaResult, Result
 from skillbook.model.run import map_strings
-from skillbook.store.store import Store
 
 _QUEUED = "the book is inside a code repository, so this waits for `skillbook learn --queued`"
 
@@ -71,10 +71,8 @@ def _as_queued(result: Result) -> Result:
 def _save(folder: Path, report: dict[str, Any]) -> None:
     """Named by its content, so that an agent which repeats itself leaves one file."""
     name = hashlib.sha256(json.dumps(report).encode()).hexdigest()[:20]
-    folder.mkdir(parents=True, exist_ok=True)
-    temporary = folder / f"{random_token(10)}.tmp"
-    temporary.write_text(json.dumps({"at": now(), **report}, indent=2), encoding="utf-8")
-    temporary.replace(folder / f"{name}.json")
+    data = json.dumps({"at": now(), **report}, indent=2).encode()
+    write_atomically(folder / f"{name}.json", data)
 
 
 def _load(path: Path) -> dict[str, Any] | None:
@@ -89,4 +87,4 @@ def _load(path: Path) -> dict[str, Any] | None:
 
 
 def _folder(book: Book) -> Path:
-    return Store(book.path).local_folder / "outbox"
+    return book._store.local_folder / "outbox"

@@ -99,17 +99,24 @@ class ProgressTools:
         """Track a feature and the test steps that you ran. It cannot be completed until every step
         has passed."""
         features = self._book_to_commit_to("feature").features
-        fields: dict[str, Any] = {"category": category, "session": session, "steps": steps}
-        fields = {name: value for name, value in fields.items() if value}
+        new_category, new_session = category or None, session or None
 
         def changes() -> Iterator[DeltaResult]:
             try:
                 features.get(feature)
             except NotFoundError:
-                yield features.add(feature, description, **fields)
+                yield features.add(
+                    feature, description, category=new_category, session=new_session, steps=steps
+                )
             else:
-                if description or fields:
-                    yield features.update(feature, description=description or None, **fields)
+                if description or category or session or steps:
+                    yield features.update(
+                        feature,
+                        description=description or None,
+                        category=new_category,
+                        session=new_session,
+                        steps=steps,
+                    )
             for named, verdict in ((passed, True), (failed, False)):
                 if named:
                     yield features.verify(feature, named, passed=verdict, note=note or None)

@@ -1,4 +1,4 @@
-"""What the tools take and return. Every word of a description costs an agent's context."""
+"""The types that the tools take and return. Descriptions are short, to save an agent's context."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NotRequired

@@ -1,4 +1,4 @@
-"""The tools of one agent at one task."""
+"""The public `Tools` class, and the clock that decides which task a vote belongs to."""
 
 import threading
 import time

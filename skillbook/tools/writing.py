@@ -144,5 +144,5 @@ def _addition(lesson: LessonInput | str) -> Operation:
     return _without_empty(op="add", scope=scope, **fields)
 
 
-def _without_empty(**fields: Any) -> Operation:
+def _without_empty(**fields: object) -> Operation:
     return {name: value for name, value in fields.items() if value}

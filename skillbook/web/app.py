@@ -1,4 +1,4 @@
-"""The table of routes, and the one place where errors become pages."""
+"""The review page's server and routes, and the one place where errors become pages."""
 
 import os
 import secrets

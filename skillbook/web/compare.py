@@ -1,4 +1,4 @@
-"""Two texts side by side, with the words that differ marked."""
+"""Mark the words that differ between two texts, for showing side by side."""
 
 import re
 from difflib import SequenceMatcher

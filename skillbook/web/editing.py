@@ -1,4 +1,4 @@
-"""Edit a skill, or an inbox entry on its way in. A refused edit comes back as it was typed."""
+"""The form that edits a skill or an inbox entry. A refused edit is shown again as typed."""
 
 import hashlib
 from dataclasses import dataclass

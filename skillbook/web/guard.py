@@ -1,4 +1,4 @@
-"""Keep out other sites, other machines and whoever lacks the launch token."""
+"""Refuse requests from other sites or machines, and those without the launch token."""
 
 import re
 import secrets

@@ -1,4 +1,4 @@
-"""The inbox, and the buttons that pass judgement."""
+"""The inbox page, and the handler for buttons such as approve, reject and undo."""
 
 from collections.abc import Callable
 
@@ -67,7 +67,7 @@ def notice_of(action: str, delta: DeltaResult) -> Notice:
     if result.outcome == "held":
         text = f"The change to {name} waits in the inbox{remark}"
     elif result.outcome == "duplicate" and not others:
-        text = f"{name} stays as it is{remark}"
+        text = f"{name} is unchanged{remark}"
     else:
         text = f"{_DONE[action]} {name}{remark}"
     return Notice(text, commit=delta.commit, delta=None if action == "undo" else delta.delta)

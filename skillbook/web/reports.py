@@ -1,4 +1,4 @@
-"""The pages that tell what has been going on: runs, sessions, features, figures and commits."""
+"""The pages that list runs, sessions, features, statistics and commits."""
 
 from starlette.responses import Response
 

@@ -1,4 +1,4 @@
-"""One request as a page's function sees it, and what the server remembers between requests."""
+"""The request that a page's function receives, and the state kept between requests."""
 
 import re
 import secrets

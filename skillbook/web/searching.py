@@ -1,4 +1,4 @@
-"""Find skills for a person: by name, by meaning, and by the very words."""
+"""Search skills for the review page, by name, by meaning and by exact words."""
 
 import threading
 from concurrent.futures import Future

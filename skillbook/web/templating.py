@@ -14,6 +14,7 @@ from skillbook.model.dates import holds_on, today
 from skillbook.model.edits import EDITABLE_FIELDS, changes_between
 from skillbook.model.naming import clip
 from skillbook.model.skill import Skill
+from skillbook.text.words import count
 from skillbook.web.compare import compare
 from skillbook.web.untrusted import markdown, marked, reveal
 
@@ -63,10 +64,6 @@ def _sentence(message: object) -> str:
     return text if text.endswith((".", "!", "?")) else f"{text}."
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _finalize(value: object) -> object:
     """Applies to everything that a template prints, so no field can hide a character."""
     if isinstance(value, Markup):
@@ -93,7 +90,7 @@ TEMPLATES.filters.update(
     when=_when,
     who=_who,
     clip=clip,
-    counted=_count,
+    counted=count,
     number="{:,}".format,
 )
 TEMPLATES.tests["in_force"] = lambda skill: holds_on(today(), skill.valid_from, skill.valid_until)

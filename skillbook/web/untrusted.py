@@ -1,4 +1,4 @@
-"""Show a lesson's text so that it cannot act, and so that nothing in it is hidden."""
+"""Render a lesson's text as HTML that runs nothing and hides nothing."""
 
 import re
 import unicodedata

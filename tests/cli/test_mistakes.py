@@ -46,5 +46,5 @@ def test_importing_an_agents_folder_leaves_out_the_gateway_skill(book, cli, tmp_
     for name, text in (("jitter", WHOLE), (gateway.NAME, gateway.TEXT)):
         (tmp_path / "native" / name).mkdir(parents=True)
         (tmp_path / "native" / name / "SKILL.md").write_text(text)
-    assert "gateway skill" in cli("import", tmp_path / "native", cwd=book.path).err
+    assert "`skillbook install` wrote it" in cli("import", tmp_path / "native", cwd=book.path).err
     assert [skill.name for skill in book.list()] == ["jitter"]

@@ -160,7 +160,7 @@ def _link():
 @pytest.mark.parametrize(
     ("name", "size", "cause"),
     [
-        *((name, 1, "climbs out") for name in ("../x", "a/../../x", "..\\x", "/x", "C:\\x")),
+        *((name, 1, "points outside") for name in ("../x", "a/../../x", "..\\x", "/x", "C:\\x")),
         (_link(), 1, "is a link"),
         ("zeros", 5 * file_tree.MEGABYTE, "200 times its size"),
     ],

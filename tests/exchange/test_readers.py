@@ -66,6 +66,14 @@ def test_valid_utf8_is_never_read_as_something_else(word):
     assert decode(text.encode(), "file") == text
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("plain_lines", [0, 3, 3000])
+@pytest.mark.parametrize("line", ["é", "- \xd7", "- naïve ½ €5 ±3", "charset=cp1252 “ß”"])
+def test_short_and_long_files_with_symbols_are_decoded(encoding, plain_lines, line):
+    text = "- Run the tests before you push.\n" * plain_lines + line
+    assert decode(text.encode(encoding), "file") == text
+
+
 def test_headings_need_no_marks(read):
     entries = read(
         "Mine\n\nSTRATEGIES AND HARD RULES\n[shr-00001] One.\nTROUBLESHOOTING AND PITFALLS:\n"
@@ -239,7 +247,7 @@ def test_no_word_of_a_real_rules_file_is_lost(shared_data):
         ("a.json", "[" * 100_000, "nests too deeply"),
         ("a.json", [{"role": "user", "content": "hi"}], "`learn` reads runs"),
         ("a.txt", b"\x89PNG\0\0", "NUL bytes"),
-        ("a.zip", b"PK\x03\x04", "not a whole ZIP"),
+        ("a.zip", b"PK\x03\x04", "not a complete ZIP"),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -1,1 +1,1 @@
-"""One reader for each shape of file. A reader turns text into entries and decides nothing."""
+"""Read files into import entries, with one reader for each format. None of them writes."""

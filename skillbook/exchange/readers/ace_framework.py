@@ -1,4 +1,4 @@
-"""The two texts that ace-framework writes beside its JSON: a Markdown report, and a TOON table."""
+"""Read the Markdown report and the TOON table that ace-framework writes beside its JSON."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""ACE's playbook text: headings, and bullets such as `[shr-00001] helpful=2 harmful=0 :: ...`.
+"""Read ACE playbook text: headings, and bullets like `[shr-00001] helpful=2 harmful=0 :: ...`.
 
 The format escapes nothing, so a line of a bullet can look like a heading. What follows the line
 decides: a section heading leads to a bullet, to another heading, or to the end.

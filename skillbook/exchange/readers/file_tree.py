@@ -1,4 +1,4 @@
-"""The files of a folder or of a ZIP, behind one interface. Nothing is unpacked to disk."""
+"""List and read the files of a folder or a ZIP, within size limits and without unpacking."""
 
 import os
 import stat
@@ -81,7 +81,7 @@ def zip_tree(path: Path, name: str) -> Iterator[FileTree]:
     try:
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, OSError, ValueError, NotImplementedError) as error:
-        raise InvalidError(f"{name} is not a whole ZIP ({error}); save it again") from None
+        raise InvalidError(f"{name} is not a complete ZIP file ({error}); save it again") from None
     with archive:
         if problem := next(_zip_problems(archive.infolist()), None):
             raise InvalidError(f"{name} is refused, because {problem}")
@@ -99,14 +99,14 @@ def _zip_problems(members: list[zipfile.ZipInfo]) -> Iterator[str]:
         yield f"it holds more than {ZIP_FILES:,} files, the limit; {unpack}"
     size, packed = (sum(getattr(m, key) for m in members) for key in ("file_size", "compress_size"))
     if size > ZIP_BYTES:
-        yield f"it inflates past the limit of {ZIP_BYTES // MEGABYTE} MB; {unpack}"
+        yield f"it unpacks to more than the limit of {ZIP_BYTES // MEGABYTE} MB; {unpack}"
     if size > max(ZIP_RATIO_FROM_BYTES, ZIP_RATIO * packed):
-        yield f"it inflates past the limit of {ZIP_RATIO} times its size; {unpack}"
+        yield f"it unpacks to more than the limit of {ZIP_RATIO} times its size; {unpack}"
     seen = set()
     for member in members:
         inner = _member_path(member)
         if inner.startswith("/") or inner[1:2] == ":" or ".." in inner.split("/"):
-            yield f"{member.filename!r} climbs out of its folder; make the ZIP again without it"
+            yield f"{member.filename!r} points outside the ZIP; make the ZIP again without it"
         if stat.S_ISLNK(member.external_attr >> 16):
             yield f"{member.filename!r} is a link; put the file itself in the ZIP"
         if member.flag_bits & 1:

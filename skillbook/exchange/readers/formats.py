@@ -1,4 +1,4 @@
-"""Tell from a file's shape which reader it is for."""
+"""Decode a file, recognise its format, and call the reader for that format."""
 
 import logging
 import posixpath
@@ -24,16 +24,22 @@ _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".toon")
 
 
 def decode(data: bytes, file: str) -> str:
-    # The threshold is lifted, because a lesson full of symbols is no sign of a wrong encoding.
-    found = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1e9, preemptive_behaviour=False)
-    # Its ranking can put Windows-1252 above valid UTF-8, which is never valid by chance.
-    match = min(found, key=lambda match: match.encoding != "utf_8", default=None)
+    # These settings turn off the library's guessing from content, which misreads short files with
+    # symbols. What is left is: a byte order mark, else valid UTF-8, else Windows-1252.
+    match = from_bytes(
+        data,
+        steps=1,
+        chunk_size=1,
+        threshold=1e9,
+        cp_isolation=_ENCODINGS,
+        preemptive_behaviour=False,
+    ).best()
     if match is None or "\0" in (text := str(match)):
         raise InvalidError("holds NUL bytes or is in an unknown encoding; save it as UTF-8 text")
-    if match.encoding == "cp1252" and not text.isascii():
+    if match.encoding == "cp1252":
         message = "%s is read as Windows-1252; if its letters come out wrong, save it as UTF-8"
         logging.getLogger("skillbook").warning(message, file)
-    return text.removeprefix("\ufeff")
+    return text
 
 
 def may_hold_lessons(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""JSON stores: every version of ace-framework's, Aegis's exports and seeds, and skillbook's own.
+"""Read JSON playbooks: ace-framework's, Aegis's exports and seeds, and skillbook's own.
 
 Each is a collection of flat objects whose keys do not clash, so one reader takes them all, and a
 file from between two releases needs no version number.
@@ -72,7 +72,9 @@ def entry_from(item: object, source: str, key: str | None = None) -> ImportEntry
         inactive=_is_inactive(item),
     ).counted(*(_first(item, n, f"{n}_count", f"bullet_{n}") for n in ("helpful", "harmful")))
     if item.get("shared_with_agents") and fields.get("scope") != "global":
-        return replace(entry, doubt="it was shared with named agents, which no scope here says")
+        return replace(
+            entry, doubt="it was shared with named agents, which no scope here can express"
+        )
     if item.get("files"):
         return replace(entry, notes=("its bundled files are not in JSON; a ZIP export has them",))
     return entry
@@ -88,10 +90,10 @@ def _documents(text: str, file: str) -> list[Any]:
             documents.append(document)
     except json.JSONDecodeError as error:
         raise InvalidError(
-            f"{file}:{error.lineno} is not valid JSON ({error.msg}); mend it, or export it again"
+            f"{file}:{error.lineno} is not valid JSON ({error.msg}); fix it, or export it again"
         ) from None
     except (RecursionError, ValueError):
-        raise InvalidError(f"{file} nests too deeply or has too long a number; mend it") from None
+        raise InvalidError(f"{file} nests too deeply or has too long a number; fix it") from None
     return documents
 
 

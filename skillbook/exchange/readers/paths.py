@@ -73,7 +73,7 @@ def _read_tree(tree: FileTree, name: str, shown: str) -> Iterator[ImportEntry]:
     for folder, main in mains.items():
         entry = _read_skill(bundles[folder], main, posixpath.basename(folder) or name)
         if entry.text and entry.text.metadata.get("written-by") == "skillbook install":
-            _log.warning("left out, as skillbook's own gateway skill: %s", main)
+            _log.warning("%s is left out, because `skillbook install` wrote it", main)
         else:
             yield entry
     loose, others = bundles.get(None, {}), []
@@ -85,7 +85,9 @@ def _read_tree(tree: FileTree, name: str, shown: str) -> Iterator[ImportEntry]:
         raise InvalidError(f"{shown} holds no skill and no playbook. Import reads {_READS}")
     if others:
         some = ", ".join(others[:5]) + (f" and {len(others) - 5:,} more" if others[5:] else "")
-        _log.warning("left out, as neither a playbook nor part of a skill: %s", some)
+        _log.warning(
+            "these files are left out, as they are neither playbooks nor part of a skill: %s", some
+        )
 
 
 def _owner(path: str, mains: dict[str, str]) -> str | None:
@@ -135,7 +137,9 @@ def _bundled(bundle: FileTree, main: str) -> tuple[dict[str, Blob], list[str]]:
     files, notes, seen = {}, [], {"skill.md", *folders}
     for name, file in inside.items():
         if not file_tree.is_portable(name) or name.casefold() in seen:
-            raise InvalidError(f"its file {name!r} cannot exist in every clone; rename that file")
+            raise InvalidError(
+                f"its file {name!r} has a name that git or some systems refuse; rename that file"
+            )
         seen.add(name.casefold())
         try:
             files[name] = file.read()

@@ -1,4 +1,4 @@
-"""A SKILL.md with the files that are bundled beside it."""
+"""Read a SKILL.md and the files that are bundled beside it."""
 
 import re
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ def read_skill(
         key for key in _BEHAVIOUR_KEYS if text.metadata.get(key) not in (None, "false")
     ]
     doubt = (
-        f"its {' and '.join(inactive_keys)} cannot act in a standard skill"
+        f"its {' and '.join(inactive_keys)} would have no effect in a standard skill"
         if inactive_keys
         else None
     )

@@ -1,4 +1,4 @@
-"""Make a SKILL.md pass the reference validator, with its body untouched and no value lost."""
+"""Repair a SKILL.md's frontmatter to meet the specification, keeping its body and every value."""
 
 import json
 import re
@@ -8,15 +8,13 @@ from typing import Any
 import yaml
 
 from skillbook.errors import InvalidError
-from skillbook.lint.spec import check_spec
+from skillbook.lint.spec import MAX_LENGTHS, SPEC_KEYS, check_spec
 from skillbook.model import limits
 from skillbook.model.lesson import Lesson
 from skillbook.model.naming import clip, generate_description, is_valid_name, slug
 from skillbook.model.skill_text import SkillText
 from skillbook.model.splice import quote
 
-_SPEC_KEYS = ("name", "description", "license", "compatibility", "allowed-tools", "metadata")
-_LONGEST = {"description": limits.DESCRIPTION_CHARACTERS, "compatibility": 500}
 _BARE_KEY = re.compile(r"\w+(-\w+)*")
 _LATE_FRONTMATTER = re.compile(
     r"\A((?:(?!```|~~~).*\n){1,4}?)(---[ \t\r]*\n(?:name|description):(?s:.*?)\n---[ \t\r]*\n)"
@@ -33,8 +31,9 @@ def repaired(source: str, folder_name: str) -> tuple[SkillText, list[str]]:
         source = source if moved else f'---\nname: ""\n---\n{source}'
     check = check_spec("SKILL.md", source.lstrip())
     notes += ["a value with a colon is put in quotes"] * bool(check.fixes)
-    if repeated := next((f for f in check.findings if "appears twice" in f.message), None):
-        raise InvalidError(f"has frontmatter in which {repeated.message}")
+    if check.repeated_keys:
+        key = check.repeated_keys[0]
+        raise InvalidError(f"has frontmatter in which the key {key!r} appears twice; remove one")
     text = SkillText.parse(check.fixed.encode())
     front = _standard(text, folder_name, notes)
     if front != text.front or _faults(text):
@@ -54,7 +53,7 @@ def _standard(text: SkillText, folder_name: str, notes: list[str]) -> dict[str, 
     front: dict[str, Any] = {}
     aside: dict[str, Any] = {}
     for key, value in text.front.items():
-        if key in _SPEC_KEYS or (key.lower() in _SPEC_KEYS and key.lower() not in text.front):
+        if key in SPEC_KEYS or (key.lower() in SPEC_KEYS and key.lower() not in text.front):
             front[key.lower()] = value
         else:
             aside[key] = value
@@ -64,7 +63,9 @@ def _standard(text: SkillText, folder_name: str, notes: list[str]) -> dict[str, 
     for key, value in _fitted(front, text.body, folder_name).items():
         if front.get(key):
             aside[f"source-{key}"] = front[key]
-            notes.append(f"its {key} is made to fit, and kept whole as source-{key}")
+            notes.append(
+                f"its {key} is changed to fit the specification; the original is source-{key}"
+            )
         else:
             notes.append(f"its {key} is made from its {'folder' if key == 'name' else 'text'}")
         front[key] = value
@@ -86,8 +87,8 @@ def _fitted(front: dict[str, Any], body: str, folder_name: str) -> dict[str, str
         if not body:
             raise InvalidError("has no description and no text; write one, or remove the file")
         fitted["description"] = generate_description(Lesson.from_body(body), ())
-    for key, longest in _LONGEST.items():
-        value = front.get(key, "")
+    for key in ("description", "compatibility"):
+        value, longest = front.get(key, ""), MAX_LENGTHS[key]
         if key not in fitted and (not isinstance(value, str) or len(value) > longest):
             fitted[key] = clip(_as_text(value), longest)
     return fitted
@@ -100,7 +101,7 @@ def _as_text(value: Any) -> str:
 
 
 def _with_front(text: SkillText, front: dict[str, Any]) -> SkillText:
-    ordered = {key: front[key] for key in _SPEC_KEYS if front.get(key)}
+    ordered = {key: front[key] for key in SPEC_KEYS if front.get(key)}
     comments = _comments(text.source[text.front_start : text.front_end])
     lines = ["---", *comments, *_yaml_lines(ordered, ""), "---", ""]
     return SkillText.parse((text.newline.join(lines) + text.source[text.body_start :]).encode())
