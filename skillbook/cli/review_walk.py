@@ -155,7 +155,7 @@ def _background(item: "ReviewItem") -> Iterator[tuple[str, str]]:
 
 def _evidence(fact: dict[str, Any]) -> str:
     if "key" in fact:
-        return f"run {run_line(fact)}"
+        return clip(f"run {run_line(fact)}", 600)
     parts = (fact.get(key) for key in ("actor", "task", "reason"))
     return clip(" - ".join(map(str, filter(None, parts))), 300)
 

@@ -24,10 +24,10 @@ faults. Many sessions teach nothing, and {"lessons": []} is a good reply. There 
 Reply with one JSON object, {"lessons": [...]}. Each lesson is one rule, with:
 - quote: a short passage copied exactly from the one user turn that shows it (for an observed \
 lesson, from the failed call or its error).
-- basis: "stated" if the user's words give a rule, preference or fact that plainly holds beyond \
-this task; "implied" if the user corrected or asked for something here, and you infer that they \
-would want it again; "observed" if a call failed because of how this project or machine is set \
-up, and the digest shows the cure.
+- basis: "stated" if the quote itself gives a rule, preference or fact that plainly holds beyond \
+this task, and the lesson says no more than that; "implied" if the user corrected or asked for \
+something here, and you infer that they would want it again (also when in doubt); "observed" if a \
+call failed because of how this project or machine is set up, and the digest shows the cure.
 - lesson: the whole rule in one or two sentences that stand alone: when it applies, what to do, \
 and why if the user said. Make it no broader than its evidence. Keep commands and paths exact. No \
 people's names, ticket numbers or details of this task.
