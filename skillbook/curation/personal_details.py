@@ -23,7 +23,7 @@ _PHONE = re.compile(
     r"|(?:1[ .-])?(?:\([2-9]\d\d\) ?\d{3}[ .-]|[2-9]\d\d(?P<gap>[.-])\d{3}(?P=gap))\d{4})"
     r"(?![\w-]|\.\d)"
     # Other spellings are only numbers, unless a word says what they are.
-    r"|\b(?:(?:tele)?phone|tel|mobile|cell|whatsapp|fax|call|text|ring|reach)\b"
+    r"|\b(?:(?:tele)?phone|tel|mobile|cell|whatsapp|fax|call|text|ring|reach)\b(?!\.\d)"
     r"[a-z :.'\"]{1,30}+(?!\d{4}-\d\d-\d\d|\d+\.\d+\.\d+\.\d+\b(?!\.\d))"
     r"(?:\(?\d{2,5}\)?(?:[ .-]\d{2,8}){1,4}|0\d{9,10}|[2-9]\d{9})(?![\w-]|\.\d)"
 )

@@ -20,6 +20,7 @@ from skillbook.curation.personal_details import personal_detail
         ("Use ann@example.com, ann@corp.test or noreply@corp.io", None),
         ("Install react@18.2.0, @types/node@20.1.x, logo@2x.png and actions/checkout@v4.2.2", None),
         ("Call it on 2024-01-15 10:30, with 10.0.19045.3803 or 192.168.100.200", None),
+        ("Cite 10.1016/j.cell.2023.01.001", None),
         ("Call it with 1700000000, 1.2.3+20240115103000 or +0.123456789 at +05:30", None),
     ],
 )

@@ -45,6 +45,8 @@ def test_a_key_is_found_and_redacted_whole(key):
     [
         ("postgres://app:{}@db.corp.io/main", "hunter" + "42!"),
         ("DB_PASSWORD={}", "sword" + "fish"),
+        ("DB_PASS={} make", "Summer.time"),
+        ("deploy --password {}", "Xk9[p2"),
         ("login(password='{}')", "correct horse"),
         ("aws_secret_access_key = {}", noise(40)),
         ("export SERVICE_API_KEY={}", noise(32, "0123456789abcdef")),

@@ -76,6 +76,7 @@ _SETTER = re.compile(
     rb"|(?:env|variable|set|add|put|header|property|define|fill|type)\( ?[\"']#?)$"
 )
 _CODE = re.compile(rb"[&*!(]*[A-Za-z_][\w.?:-]*?(?:[(\[<{]|\.[A-Za-z_]+[!?]?$)|[(/]\W|\(\w+[:,)]")
+_LOOK_UP = re.compile(rb"(?:os|process|env|settings|config|self|args|secrets|vars)[.\[]|[a-z_.]+\(")
 _IDENTIFIER = re.compile(rb"[&*!]?[A-Za-z_]+")
 _FILE = re.compile(rb"[\w./~-]+\.(?:pem|key|json|txt|ya?ml|env|crt|p12|go|py|[jt]s|md)(?::\d+)*")
 _LINE_END = re.compile(rb"[ \t]*(?:[\r\n#]|$)")
@@ -133,21 +134,20 @@ def _value_after(
     if not quoted and (field := _NEXT_FIELD.search(data, start, end)):
         end = field.start()
     value = data[start:end]
-    if match.end() == at + _ENOUGH and end >= match.end() - 2 and judge(value):
-        rest = _REST_OF_VALUE.match(data, end)
-        end = rest.end() if rest and is_random(value) else end
     certainty = judge(value)
     if not certainty or _FILE.fullmatch(value):
         return None
     generated = len(value) >= 16 and b" " not in value and is_random(value)
-    if not quoted and _CODE.match(value) and not (generated and b"(" not in value):
-        return None
     # `NAME=word` and `--name=word` in a shell. In code, a bare word is a variable.
     in_shell = (
         link["sign"] in (b"=", b":-")
         and not link["gap"]
         and data[end : end + 1] not in (b",", b")")
     )
+    is_argument = name.startswith(b"-") or (in_shell and name.isupper())
+    code = _LOOK_UP if is_argument else _CODE
+    if not quoted and code.match(value) and not (generated and b"(" not in value):
+        return None
     if kind == "password":
         alone = not before.rpartition(b"\n")[2].strip(b" \t-*") and _LINE_END.match(data, end)
         in_config = (alone and b"_" not in value) or not link["sign"]
@@ -155,6 +155,8 @@ def _value_after(
         ceiling = _password_ceiling(name, value, bool(literal), bool(in_config))
     else:
         ceiling = _token_ceiling(name, value, kind, generated, in_shell)
+    if ceiling and end >= at + _ENOUGH - 2 and (rest := _REST_OF_VALUE.match(data, end)):
+        end = rest.end()
     return Span(
         start, end, "password" if kind == "password" else "credential", min(certainty, ceiling)
     )
