@@ -81,7 +81,7 @@ class Redactor:
 
     def _remember(self, value: bytes) -> None:
         longest = max(_WORD.finditer(value), key=lambda word: len(word[0]), default=None)
-        if longest and len(value) >= 6:
+        if longest and 6 <= len(value) <= 2000:
             self._values.add(value)
             reach = (longest.end(), len(value) - longest.end())
             self._reaches.setdefault(longest[0][-4:], set()).add(reach)
