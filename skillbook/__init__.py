@@ -1,62 +1,142 @@
 """Agents learn from finished work into a git-backed book of skills; people stay in charge.
 
-Only the names in `__all__` are public. Each loads on first use, so that hooks start quickly.
+The public API is the names in `__all__`, and `skillbook.lint`. Every other module is private and
+may change in any release. Each name loads on first use, so that hooks start quickly.
 """
 
 TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
 if TYPE_CHECKING:
     from skillbook.book import Book
     from skillbook.curation.previews import ReviewItem
-    from skillbook.errors import GitError, InvalidError, NotFoundError, SkillbookError
-    from skillbook.learning.report import LearnReport
-    from skillbook.model.result import DeltaResult, MergeResult, Result
+    from skillbook.curation.refine.report import RefineReport
+    from skillbook.errors import (
+        EmbedderError,
+        GitError,
+        InvalidError,
+        NotFoundError,
+        SkillbookError,
+    )
+    from skillbook.exchange.diff import BookDiff, DiffEntry
+    from skillbook.exchange.exporting import Exported
+    from skillbook.learning.models.meter import Usage
+    from skillbook.learning.report import Discarded, LearnReport, Unlearned
+    from skillbook.learning.training.adapt import Adaptation
+    from skillbook.learning.training.bench import Attempt
+    from skillbook.learning.training.evaluate import Answer, Evaluation
+    from skillbook.learning.training.intervals import Estimate
+    from skillbook.model.lesson import Lesson
+    from skillbook.model.result import DeltaResult, MergeResult, Outcome, Result
     from skillbook.model.run import Run, Step
     from skillbook.model.skill import Skill
+    from skillbook.options import (
+        AdaptOptions,
+        AddOptions,
+        ApproveOptions,
+        EvaluateOptions,
+        LearnOptions,
+        RunOutcome,
+        UpdateOptions,
+        VoteKind,
+    )
+    from skillbook.progress.features import Feature, Features, FeatureStep
+    from skillbook.progress.sessions import Blocked, Resume, Session, Sessions
+    from skillbook.progress.state import State
     from skillbook.recall.context import Context
     from skillbook.recall.provenance import Provenance
+    from skillbook.recall.stats import RunNote, SectionSize, Stats, VotesIn
     from skillbook.store.history import LogEntry
     from skillbook.tools.toolbox import Tools
 
 __all__ = [
+    "AdaptOptions",
+    "Adaptation",
+    "AddOptions",
+    "Answer",
+    "ApproveOptions",
+    "Attempt",
+    "Blocked",
     "Book",
+    "BookDiff",
     "Context",
     "DeltaResult",
+    "DiffEntry",
+    "Discarded",
+    "EmbedderError",
+    "Estimate",
+    "EvaluateOptions",
+    "Evaluation",
+    "Exported",
+    "Feature",
+    "FeatureStep",
+    "Features",
     "GitError",
     "InvalidError",
+    "LearnOptions",
     "LearnReport",
+    "Lesson",
     "LogEntry",
     "MergeResult",
     "NotFoundError",
+    "Outcome",
     "Provenance",
+    "RefineReport",
     "Result",
+    "Resume",
     "ReviewItem",
     "Run",
+    "RunNote",
+    "RunOutcome",
+    "SectionSize",
+    "Session",
+    "Sessions",
     "Skill",
     "SkillbookError",
+    "State",
+    "Stats",
     "Step",
     "Tools",
+    "Unlearned",
+    "UpdateOptions",
+    "Usage",
+    "VoteKind",
+    "VotesIn",
 ]
 
-_HOMES = {
-    "book": ("Book",),
-    "curation.previews": ("ReviewItem",),
-    "errors": ("GitError", "InvalidError", "NotFoundError", "SkillbookError"),
-    "learning.report": ("LearnReport",),
-    "model.result": ("DeltaResult", "MergeResult", "Result"),
-    "model.run": ("Run", "Step"),
-    "model.skill": ("Skill",),
-    "recall.context": ("Context",),
-    "recall.provenance": ("Provenance",),
-    "store.history": ("LogEntry",),
-    "tools.toolbox": ("Tools",),
+_NAMES_BY_MODULE = {
+    "book": "Book",
+    "curation.previews": "ReviewItem",
+    "curation.refine.report": "RefineReport",
+    "errors": "EmbedderError GitError InvalidError NotFoundError SkillbookError",
+    "exchange.diff": "BookDiff DiffEntry",
+    "exchange.exporting": "Exported",
+    "learning.models.meter": "Usage",
+    "learning.report": "Discarded LearnReport Unlearned",
+    "learning.training.adapt": "Adaptation",
+    "learning.training.bench": "Attempt",
+    "learning.training.evaluate": "Answer Evaluation",
+    "learning.training.intervals": "Estimate",
+    "model.lesson": "Lesson",
+    "model.result": "DeltaResult MergeResult Outcome Result",
+    "model.run": "Run Step",
+    "model.skill": "Skill",
+    "options": "AdaptOptions AddOptions ApproveOptions EvaluateOptions"
+    " LearnOptions RunOutcome UpdateOptions VoteKind",
+    "progress.features": "Feature FeatureStep Features",
+    "progress.sessions": "Blocked Resume Session Sessions",
+    "progress.state": "State",
+    "recall.context": "Context",
+    "recall.provenance": "Provenance",
+    "recall.stats": "RunNote SectionSize Stats VotesIn",
+    "store.history": "LogEntry",
+    "tools.toolbox": "Tools",
 }
 
 
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    for module, names in _HOMES.items():
-        if name in names:
+    for module, names in _NAMES_BY_MODULE.items():
+        if name in names.split():
             return getattr(import_module(f"skillbook.{module}"), name)
     raise AttributeError(f"module 'skillbook' has no attribute {name!r}")
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from skillbook.model.actor import Actor
 from skillbook.recall.reader import Day, Reader, filter_skills
@@ -30,6 +30,16 @@ if TYPE_CHECKING:
     from skillbook.learning.training.tasks import TaskSource
     from skillbook.model.result import DeltaResult, MergeResult
     from skillbook.model.skill import Skill
+    from skillbook.options import (
+        AdaptOptions,
+        AddOptions,
+        ApproveOptions,
+        EvaluateOptions,
+        LearnOptions,
+        RunOutcome,
+        UpdateOptions,
+        VoteKind,
+    )
     from skillbook.progress.features import Features
     from skillbook.progress.sessions import Sessions
     from skillbook.progress.state import State
@@ -220,25 +230,26 @@ class Book:
 
         return apply_delta(self._writer, delta, dry_run=dry_run, run=run)
 
-    def add(self, text: str = "", **fields: Any) -> DeltaResult:
-        """Fields: error_pattern, correct_approach, tags, section, name, description, scope,
-        namespace, owner, valid_from, valid_until, pinned and reason."""
+    def add(self, text: str = "", **fields: Unpack[AddOptions]) -> DeltaResult:
+        """Propose a new skill. The gate may hold it for review, or block it."""
         return self.apply([{"content": text, **fields, "op": "add"}])
 
-    def update(self, ref: str, text: str | None = None, **fields: Any) -> DeltaResult:
-        """Takes the fields of `add`, or a whole `body`. Those left out stay as they are."""
+    def update(
+        self, ref: str, text: str | None = None, **fields: Unpack[UpdateOptions]
+    ) -> DeltaResult:
+        """Change a skill. What is left out stays as it is."""
         return self.apply([{"content": text, **fields, "op": "update", "skill": ref}])
 
     def vote(
         self,
         ref: str,
-        vote: str,
+        vote: VoteKind,
         *,
         agent: str | None = None,
         task: str | None = None,
         reason: str | None = None,
     ) -> DeltaResult:
-        """`helpful` or `harmful`. Of one voter's votes for one task, the latest counts."""
+        """Of one voter's votes for one task, the latest counts."""
         details = {"vote": vote, "agent": agent, "task": task, "reason": reason}
         return self.apply([{"op": "vote", "skill": ref, **details}])
 
@@ -250,7 +261,11 @@ class Book:
         return self.apply([{"op": "restore", "skill": ref, "reason": reason}])
 
     def approve(
-        self, *ids: str, force: bool = False, if_version: str | None = None, **edits: Any
+        self,
+        *ids: str,
+        force: bool = False,
+        if_version: str | None = None,
+        **edits: Unpack[ApproveOptions],
     ) -> DeltaResult:
         """Apply inbox entries, with `edits` to their fields; or vouch for skills."""
         from skillbook.curation.calls import approve_all
@@ -295,15 +310,12 @@ class Book:
         self,
         runs: Source | Iterable[Source],
         *,
-        outcome: str | None = None,
+        outcome: RunOutcome | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
-        **options: Any,
+        **options: Unpack[LearnOptions],
     ) -> LearnReport:
-        """Learn from files, folders, `Run`s or plain dicts. `outcome` fills a missing one.
-
-        Options: model, rounds, jobs, max_calls, max_tokens, and `captured` for private sessions.
-        """
+        """Learn from files, folders, `Run`s or plain dicts. `outcome` fills a missing one."""
         from skillbook.learning.learn import learn
         from skillbook.model.run import Run
 
@@ -312,14 +324,19 @@ class Book:
             self._writer, sources, outcome=outcome, dry_run=dry_run, progress=progress, **options
         )
 
-    def adapt(self, tasks: TaskSource, **options: Any) -> Adaptation:
-        """Do the tasks with the book and learn from them. docs/adapt.md has the options."""
+    def adapt(self, tasks: TaskSource, **options: Unpack[AdaptOptions]) -> Adaptation:
+        """Do the tasks with the book and learn from them."""
         from skillbook.learning.training.adapt import adapt
 
         return adapt(self._writer, tasks, **options)
 
     def evaluate(
-        self, tasks: TaskSource, *, as_of: Day = None, base: Day = None, **options: Any
+        self,
+        tasks: TaskSource,
+        *,
+        as_of: Day = None,
+        base: Day = None,
+        **options: Unpack[EvaluateOptions],
     ) -> Evaluation:
         """Score the book on the tasks, against no book or `base`. Writes nothing."""
         from skillbook.learning.training.evaluate import evaluate

@@ -23,6 +23,7 @@ from skillbook.learning.report import LearnReport
 from skillbook.learning.traces import find_run_files
 from skillbook.lint import Finding, lint
 from skillbook.model.result import DeltaResult
+from skillbook.options import RunOutcome
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.worktree import is_editor_file
 
@@ -41,7 +42,9 @@ class _Scan(NamedTuple):
 
 
 class Watcher:
-    def __init__(self, book: Book, runs: Path | None = None, outcome: str | None = None) -> None:
+    def __init__(
+        self, book: Book, runs: Path | None = None, outcome: RunOutcome | None = None
+    ) -> None:
         self._book, self._store, self._outcome = book, book._store, outcome
         self._runs = runs and runs.expanduser().resolve()
         if self._runs and not self._runs.is_dir():

@@ -18,6 +18,7 @@ from skillbook.errors import SkillbookError
 from skillbook.learning.models.interface import SetupError
 from skillbook.learning.models.spending import charged_to_hooks, hook_tokens_left
 from skillbook.learning.report import LearnReport, Unlearned, UnlearnedCode
+from skillbook.options import RunOutcome
 from skillbook.store.store import Store
 from skillbook.tools.outbox import deliver
 
@@ -32,7 +33,9 @@ _State = Literal["done", "postponed", "failed", "no-transcript"]
 """A postponed session is not at fault, so it keeps all its attempts."""
 
 
-def learn_queued(book: Book, *, outcome: str | None = None, dry_run: bool = False) -> LearnReport:
+def learn_queued(
+    book: Book, *, outcome: RunOutcome | None = None, dry_run: bool = False
+) -> LearnReport:
     """All that waits, whatever failed before. It waits for a worker that is at the same job."""
     hook_state = HookState(book.path)
     with _turn(hook_state):
@@ -84,7 +87,7 @@ def _learn(
     hook_state: HookState,
     session: QueuedSession,
     *,
-    outcome: str | None = None,
+    outcome: RunOutcome | None = None,
     dry_run: bool = False,
     max_tokens: int | None = None,
 ) -> LearnReport:
@@ -107,7 +110,11 @@ def _learn(
 
 
 def _attempt(
-    book: Book, session: QueuedSession, outcome: str | None, dry_run: bool, max_tokens: int | None
+    book: Book,
+    session: QueuedSession,
+    outcome: RunOutcome | None,
+    dry_run: bool,
+    max_tokens: int | None,
 ) -> tuple[_State, LearnReport]:
     transcript = session.transcript
     if session.state == "damaged":

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 from starlette.responses import Response
 
@@ -32,16 +33,18 @@ def editor(request: PageRequest) -> Response:
 def save(request: PageRequest) -> Response:
     typed = {name: _typed(request[name]) for name in _FIELDS if name in request.fields}
     # Only what the person changed is sent, so that a generated description follows the new text.
-    edits = {name: text for name, text in typed.items() if _digest(text) != request[f"was_{name}"]}
+    edits: dict[str, Any] = {
+        name: text for name, text in typed.items() if _digest(text) != request[f"was_{name}"]
+    }
     if not (edits or request["held"]):
         return request.go_back(Notice("You changed nothing, so nothing was saved"))
-    reason = {"reason": request["reason"]} if edits and request["reason"].strip() else {}
+    sent = edits | ({"reason": request["reason"]} if edits and request["reason"].strip() else {})
     try:
         if request["held"]:
-            delta = approve_as_seen(request, **edits, **reason)
+            delta = approve_as_seen(request, **sent)
         else:
             version = request["version"] or "none"
-            delta = request.book.update(request["id"], None, if_version=version, **edits, **reason)
+            delta = request.book.update(request["id"], None, if_version=version, **sent)
     except (SkillbookError, OSError) as error:
         return _refused(request, typed, edits, str(error))
     if delta.outcome not in ("applied", "held"):

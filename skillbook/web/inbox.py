@@ -1,6 +1,7 @@
 """The inbox page, and the handler for buttons such as approve, reject and undo."""
 
 from collections.abc import Callable
+from typing import Any
 
 from starlette.responses import Response
 
@@ -49,7 +50,7 @@ def act(request: PageRequest) -> Response:
     return request.go_back(notice)
 
 
-def approve_as_seen(request: PageRequest, **edits: str) -> DeltaResult:
+def approve_as_seen(request: PageRequest, **edits: Any) -> DeltaResult:
     """A person approves what they saw, so the skill must still be at the version on their page."""
     version = request["version"] or None
     return request.book.approve(

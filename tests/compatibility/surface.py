@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 import sys
 import tempfile
+import typing
 from pathlib import Path
 
 import anyio
@@ -11,22 +12,21 @@ import mcp
 from typer.main import get_command
 
 import skillbook
+import skillbook.lint
 from skillbook import Book
 from skillbook.agents import hook
 from skillbook.cli.app import build
-from skillbook.lint import lint
-from skillbook.progress.features import Features
-from skillbook.progress.sessions import Sessions
-from skillbook.progress.state import State
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 
 
 def surface(book):
     """Each line that says `requires` lists all that a caller must give, so more is a break."""
-    classes = [*(getattr(skillbook, name) for name in skillbook.__all__), Sessions, Features, State]
-    facts = [fact for kind in classes for fact in _class(kind)]
-    facts += _function("lint", lint)
+    public = {name: getattr(skillbook, name) for name in skillbook.__all__}
+    facts = [f"python {name} allows {v}" for name, t in public.items() for v in typing.get_args(t)]
+    classes = [*filter(inspect.isclass, public.values()), skillbook.lint.Finding]
+    facts += [fact for kind in classes for fact in _class(kind)]
+    facts += _function("lint", skillbook.lint.lint)
     facts += _command("skillbook", get_command(build()))
     facts += [f"skillbook hook takes {word}" for word in (*hook.EVENTS, *hook.OPTIONS)]
     return {*facts, *anyio.run(_tools, book)}
@@ -36,6 +36,9 @@ def _class(kind):
     fields = dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
     yield f"python {kind.__name__}"
     yield from (f"python {kind.__name__}.{field.name}" for field in fields)
+    yield from (
+        f"python {kind.__name__} takes {key}" for key in getattr(kind, "__optional_keys__", ())
+    )
     for name, member in vars(kind).items():
         if isinstance(member, classmethod) or inspect.isfunction(member):
             if not name.startswith("_"):
