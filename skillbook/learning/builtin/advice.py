@@ -5,9 +5,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from skillbook.learning.builtin.complaints import states_rule
-from skillbook.learning.builtin.incident import Complaint, Incident
-from skillbook.learning.builtin.prose import code, listed, quoted, sentences_in, with_article
+from skillbook.learning.builtin.errors import states_rule
+from skillbook.learning.builtin.incident import ClassifiedError, Incident
+from skillbook.learning.builtin.prose import (
+    code,
+    listed,
+    mentions,
+    quoted,
+    sentences_in,
+    with_article,
+)
 
 T = TypeVar("T")
 
@@ -23,85 +30,89 @@ def commonest(items: Iterable[T], limit: int = 3) -> list[T]:
     return sorted(counts, key=lambda item: (-counts[item], str(item)))[:limit]
 
 
-def advice_for(incidents: Sequence[Incident], complaint: Complaint) -> Advice:
+def advice_for(incidents: Sequence[Incident], error: ClassifiedError) -> Advice:
     """A cure that carries over if one was seen, else what the error says should be checked."""
     medium = incidents[0].medium
     calls = listed(map(code, commonest(incident.tool for incident in incidents)))
-    error = quoted(complaint.message)
+    message = quoted(error.message)
     if medium == "reply":
-        rule = quoted(re.split(r"(?<=[a-z])[.,] ", complaint.message)[0])
+        rule = quoted(re.split(r"(?<=[a-z])[.,] ", error.message)[0])
         text = f"When a harness parses your reply for an action, keep to its rule: {rule}."
         return Advice(text, "reply format")
-    if cure := _best_cure(incidents):
-        return _from_cure(cure, calls, complaint)
-    if complaint.kind == "no-program":
-        program, check = code(complaint.subject), code(f"command -v {complaint.subject}")
+    if cure := best_cure(incidents):
+        return _from_cure(cure, calls, error)
+    if error.kind == "no-program":
+        program, check = code(error.subject), code(f"command -v {error.subject}")
         text = f"Do not count on {program} being installed: check with {check} first."
-        return Advice(text, f"{complaint.subject} not installed")
-    if medium == "tool" and (checking := _from_wording(incidents, complaint, calls)):
+        return Advice(text, f"{error.subject} not installed")
+    if medium == "tool" and (checking := _from_wording(incidents, error, calls)):
         return checking
     verb = "run" if medium == "shell" else "call"
-    if complaint.kind == "rule":
-        fault, *rest = sentences_in(complaint.message)
+    if error.kind == "rule":
+        fault, *rest = sentences_in(error.message)
         if not rest or states_rule(fault) or not incidents[0].general_purpose:
-            return Advice(f"Follow this rule when you {verb} {calls}: {error}.")
+            return Advice(f"Follow this rule when you {verb} {calls}: {message}.")
         remedy = quoted(" ".join(rest))
         return Advice(f"When {calls} fails with {quoted(fault)}, follow this rule: {remedy}.")
     what = listed(map(code, commonest(i.parameter for i in incidents)), "and") or "the arguments"
-    return Advice(f"Before you {verb} {calls}, check {what} so that it does not fail with {error}.")
+    return Advice(
+        f"Before you {verb} {calls}, check {what} so that it does not fail with {message}."
+    )
 
 
-def _best_cure(incidents: Sequence[Incident]) -> Incident | None:
+def best_cure(incidents: Sequence[Incident]) -> Incident | None:
     """An incident that shows the commonest of the cures which carry over to other tasks."""
-    cured = [i for i in incidents if any(fix.advice for fix in i.fixes)]
-    counts = Counter(map(_steps, cured))
-    return min(cured, key=lambda i: (-counts[_steps(i)], _steps(i), i.working_form), default=None)
+    cured = [incident for incident in incidents if incident.advice]
+    counts = Counter(incident.advice for incident in cured)
+    return min(cured, key=lambda i: (-counts[i.advice], i.advice, i.working_form), default=None)
 
 
-def _steps(incident: Incident) -> str:
-    return " ".join(dict.fromkeys(fix.advice for fix in incident.fixes if fix.advice))
-
-
-def _from_cure(cure: Incident, calls: str, complaint: Complaint) -> Advice:
-    text, tool = _steps(cure), code(cure.tool)
+def _from_cure(cure: Incident, calls: str, error: ClassifiedError) -> Advice:
+    text, tool = cure.advice, code(cure.tool)
     fixes = [fix for fix in cure.fixes if fix.advice]
     label = fixes[0].label
     # What stands in for one tool, or comes before it, says nothing about its siblings.
     names_another = label.startswith(("use ", "try ")) or " before " in label
     conditional = any(fix.conditional for fix in fixes)
-    if complaint.kind == "no-program":
-        stands_in = f"instead of `{complaint.subject}" in text
-        reason = f". Otherwise it can fail with {quoted(complaint.message)}"
-        text = f"{text[:-1]}{', which is not installed' if stands_in else reason}."
+    if error.kind == "no-program":
+        stands_in = f"instead of `{error.subject}" in text
+        reason = f". Otherwise it can fail with {quoted(error.message)}"
+        absent = (
+            "on the PATH" if mentions(text.partition(" instead")[0], error.subject) else "installed"
+        )
+        text = f"{text[:-1]}{f', which is not {absent}' if stands_in else reason}."
     elif conditional and (cure.general_purpose or label.startswith(("use ", "try "))):
         text = re.sub(rf" (?:to|with|when you run|instead of) {re.escape(tool)}", "", text)
         text = text.replace(f" before {tool}", " and try again").replace(f"Run {tool}", "Run it")
-        fault = quoted(sentences_in(complaint.message)[0])
+        fault = quoted(sentences_in(error.message)[0])
         text = f"When {tool} fails with {fault}, {text[0].lower()}{text[1:]}"
     else:
         text = text if names_another else text.replace(tool, calls)
-        if conditional or (complaint.kind == "rule" and not label.startswith("use ")):
-            text += f" Otherwise it can fail with {quoted(complaint.message)}."
+        if conditional or (error.kind == "rule" and not label.startswith("use ")):
+            text += f" Otherwise it can fail with {quoted(error.message)}."
     return Advice(text, label if names_another or not label else f"{cure.tool} {label}")
 
 
-def _from_wording(incidents: Sequence[Incident], complaint: Complaint, calls: str) -> Advice | None:
-    subject, detail = complaint.subject, complaint.detail
+def _from_wording(
+    incidents: Sequence[Incident], error: ClassifiedError, calls: str
+) -> Advice | None:
+    subject, detail = error.subject, error.detail
     lookup = listed(map(code, commonest((incident.lookup for incident in incidents), 2)))
     name = "".join(commonest((incident.parameter for incident in incidents), 1))
     parameter = name and code(name)
     before = f"Before you call {calls},"
     see = lookup and f" Look this up with {lookup}."
-    match complaint.kind:
+    match error.kind:
         case "shortage":
             noun = subject.rpartition(" ")[2]
             holder = f"there {'are' if noun.endswith('s') else 'is'}"
-            if re.search(r"(?i)(?:ids?|number|code|sku|account)$", name):
+            # An argument that names a thing, where others give an amount.
+            if re.search(r"(?i)(?:ids?|number|code|key|name|ref|sku|account)$", name):
                 holder = f"each {parameter} that you pass has"
             text = f"{before} check that {holder} enough {noun} for the request.{see}"
             return Advice(text, f"check {noun} first")
         case "unavailable":
-            when = " on the date that you ask for" if "<date>" in complaint.message else ""
+            when = " on the date that you ask for" if "<date>" in error.message else ""
             text = f"{before} check that each {subject} is available{when}.{see}"
             return Advice(text, f"check {subject} availability")
         case "state":
@@ -129,6 +140,7 @@ def _from_wording(incidents: Sequence[Incident], complaint: Complaint, calls: st
 
 def _states(incidents: Sequence[Incident]) -> str:
     tools: dict[str, list[str]] = {}
-    for state, tool in sorted({(i.complaint.detail, i.tool) for i in incidents}):
+    for state, tool in sorted({(i.error.detail, i.tool) for i in incidents}):
         tools.setdefault(state, []).append(code(tool))
-    return "It must be " + ", and ".join(f"{s} for {listed(t)}" for s, t in tools.items()) + "."
+    states = ", and ".join(f"{state} for {listed(names)}" for state, names in tools.items())
+    return f"It must be {states}.".replace("must be not", "must not be")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from skillbook.learning.builtin.incident import Complaint, Fix
+from skillbook.learning.builtin.incident import ClassifiedError, Fix
 from skillbook.learning.builtin.prose import code, mentions, stems_in, with_article
 from skillbook.learning.builtin.values import (
     is_example,
@@ -20,6 +20,7 @@ from skillbook.learning.builtin.values import (
 Leaves = dict[str, list[Any]]
 
 _TYPE_NAMES = {str: "a string", int: "an integer", float: "a number", bool: "a boolean"}
+_UUID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 _SHAPE_NAMES = {"[": "a list", ".": "an object", "": "a single value"}
 
 
@@ -52,8 +53,8 @@ class Correction:
     tool: str
     given: Leaves
     taken: Leaves
-    error: str  # Unmasked, so none of it may reach a fix.
-    complaint: Complaint
+    raw_message: str  # Unmasked, so none of it may reach a fix.
+    error: ClassifiedError
 
     def fixes(self, changed: list[str]) -> list[Fix]:
         gone = [path for path in changed if path not in self.taken]
@@ -72,22 +73,25 @@ class Correction:
             else self._dropped(path)
             if path in gone
             else self._changed(path)
-            for path in changed[: 1 if self.complaint.subject else 3]
+            for path in changed[: 1 if self.error.subject else 3]
         ]
 
     def _added(self, path: str) -> Fix:
         value, name = self.taken[path][0], code(named(path))
         if isinstance(value, bool) or (
-            is_setting(path, value) and mentions(self.error, str(value))
+            is_setting(path, value) and mentions(self.raw_message, str(value))
         ):
             name += f" set to {code(_spelled(value))}"
         advice = f"Include {name} when you call {code(self.tool)}."
+        asked = mentions(self.raw_message, named(path))
         overrides = re.search(r"(?i)force|skip|insecure|dangerous|override|bypass", path)
-        return Fix(f"adding {name}", None if overrides else advice, f"needs {path}", True)
+        return Fix(
+            f"adding {name}", None if overrides else advice, f"needs {path}", True, named=asked
+        )
 
     def _dropped(self, path: str) -> Fix:
         name = code(named(path))
-        general = stems_in(path) & stems_in(self.error) and not self.complaint.subject
+        general = stems_in(path) & stems_in(self.raw_message) and not self.error.subject
         advice = f"Leave {name} out when you call {code(self.tool)}." if general else None
         return Fix(f"leaving out {name}", advice, f"without {path}", True)
 
@@ -103,22 +107,26 @@ class Correction:
         if type(old) is not type(new) and type(new) in _TYPE_NAMES:
             if form := respelling(str(old), str(new)) if isinstance(old, float) else None:
                 return self._written(path, form)
-            if str in (type(old), type(new)) or "integer" in self.error:
+            if str in (type(old), type(new)) or "integer" in self.raw_message:
                 return self._written(path, f"as {_TYPE_NAMES[type(new)]}")
         if isinstance(new, bool):
             return Fix(f"setting {name} to {code(_spelled(new))}")
         if isinstance(old, int | float) and isinstance(new, int | float):
-            advice = resizing(name, old, new, self.complaint.message)
+            advice = resizing(name, old, new, self.error.message)
             advice = advice and f"{advice} when you call {code(self.tool)}."
             return Fix(
-                f"{'lowering' if new < old else 'raising'} {name}", advice, f"{path} limit", True
+                f"{'lowering' if new < old else 'raising'} {name}",
+                advice,
+                f"{path} limit",
+                True,
+                named=bool(advice),
             )
         return Fix(f"changing {name}")
 
     def _list_fix(self, path: str, group: str) -> Fix | None:
         before, after = self.given[path], self.taken[path]
-        totals = [float(figure) for figure in re.findall(r"\d+(?:\.\d+)?", self.error)]
-        if re.search(r"(?i)total|\bsum\b|add up", self.error) and any(
+        totals = [float(figure) for figure in re.findall(r"\d+(?:\.\d+)?", self.raw_message)]
+        if re.search(r"(?i)total|\bsum\b|add up", self.raw_message) and any(
             _sums_to(after, t) for t in totals
         ):
             advice = (
@@ -138,24 +146,27 @@ class Correction:
         return None
 
     def _text_fix(self, path: str, old: str, new: str) -> Fix:
-        name, call, subject = code(named(path)), code(self.tool), self.complaint.subject
-        example = is_example(self.error, new)
-        allowed = mentions(self.complaint.message, new) and not example
+        name, call, subject = code(named(path)), code(self.tool), self.error.subject
+        example = is_example(self.raw_message, new)
+        allowed = mentions(self.error.message, new) and not example
         if is_setting(path, new) and allowed and not subject:
             advice = f"Give {name} one of the values that {call} allows."
-            return Fix(f"setting {name} to {code(new)}", advice, f"{path} values", True)
+            return Fix(f"setting {name} to {code(new)}", advice, f"{path} values", True, named=True)
         if form := respelling(old, new) if subject else reformatting(old, new):
             return self._written(path, form)
+        if _UUID.fullmatch(new) and not _UUID.fullmatch(old) and "uuid" in self.raw_message.lower():
+            advice = f"Give {name} as a UUID when you call {call}."
+            return Fix(f"giving {name} as a UUID", advice, f"{path} uuid", True, named=True)
         if fix := self._word_fix(path, old, new):
             return fix
         old_type, new_type = (re.fullmatch(r"([a-z_]+)_\d+", value) for value in (old, new))
         if old_type and new_type and old_type[1] != new_type[1]:
-            # `gift_card_1` and `mia_li_1` look alike, so the message has to vouch for a type.
+            # A typed ID and a login such as `jo_lee_1` look alike, so the error must vouch for it.
             vouched = subject and stems_in(old_type[1]) <= stems_in(subject)
             if vouched and not re.search(r"user|name|customer", path):
                 return Fix(f"switching {name} to {with_article(new_type[1].replace('_', ' '))}")
         if is_setting(path, new) and not subject and not example:
-            blamed = stems_in(path) <= stems_in(self.error)
+            blamed = stems_in(path) <= stems_in(self.raw_message)
             advice = f"Give {name} a value that {call} accepts, such as {code(new)}."
             return Fix(
                 f"setting {name} to {code(new)}", advice if blamed else None, f"{path} values"
@@ -168,7 +179,7 @@ class Correction:
         if " " not in old or len(before - after) != 1 or len(after - before) != 1:
             return None
         (was,), (now,) = before - after, after - before
-        if not mentions(self.complaint.message, was) or not re.fullmatch("[a-z_]+", now):
+        if not mentions(self.error.message, was) or not re.fullmatch("[a-z_]+", now):
             return None
         swap = f"{code(now)}, not {code(was)}, in {code(named(path))}"
         advice = f"Write {swap} when you call {code(self.tool)}."
@@ -177,7 +188,13 @@ class Correction:
     def _written(self, path: str, form: str) -> Fix:
         name = code(named(path))
         advice = f"Write {name} {form} when you call {code(self.tool)}."
-        return Fix(f"writing {name} {form}", advice, f"{path} format", form=form)
+        return Fix(
+            f"writing {name} {form}",
+            advice,
+            f"{path} format",
+            form=form,
+            named=self.error.instructs,
+        )
 
 
 def _sum(values: list[Any]) -> float:

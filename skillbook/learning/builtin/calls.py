@@ -2,19 +2,24 @@
 
 import re
 from collections.abc import Collection
+from itertools import takewhile
 
 from skillbook.learning.builtin.arguments import Correction, Leaves, leaves_of, named
-from skillbook.learning.builtin.attempt import Attempt
-from skillbook.learning.builtin.complaints import complaint_in, signature_of
-from skillbook.learning.builtin.failures import is_unfinished_work
-from skillbook.learning.builtin.incident import Complaint, Fix, Incident
+from skillbook.learning.builtin.errors import TOOL_GRAMMAR, classify
+from skillbook.learning.builtin.failures import Attempt, is_unfinished_work
+from skillbook.learning.builtin.first_signatures import first_call_signature
+from skillbook.learning.builtin.incident import ClassifiedError, Fix, Incident
 from skillbook.learning.builtin.masking import masked
-from skillbook.learning.builtin.other_calls import finder_of, other_tool, prerequisite, source_of
-from skillbook.learning.builtin.prose import mentions, stems_in
+from skillbook.learning.builtin.prose import code, mentions, stems_in, words_in
+from skillbook.learning.builtin.signatures import signature_of
 
 _EXPLORING = re.compile(
     r"(?i)ENOENT|no such file|(?:file|path|directory)\b.* (?:not exist|not found$)"
     r"|no (?:results|matches)|near .*: syntax error|syntax error (?:at|near)"
+)
+_THINKING = re.compile(r"(?i)think|todo|plan|calculat|sleep|wait|^\(")
+_READING = re.compile(
+    r"(?i)(?:^|_)(?:get|list|search|find|read|view|look|fetch|show|query|grep|glob)"
 )
 
 
@@ -25,8 +30,8 @@ def call_incident(
     if is_unfinished_work(refused.step) or _EXPLORING.search(refused.message):
         return None
     values = {str(value) for leaf in given.values() for value in leaf if value is not None}
-    complaint = complaint_in(masked(refused.message, values - _keys(given), names), "tool")
-    blamed = _blamed(given, refused.message, complaint)
+    error = classify(masked(refused.message, values - _keys(given), names), TOOL_GRAMMAR)
+    blamed = _blamed(given, refused.message, error)
     retries = [each for each in later if _same_job(refused, each, blamed)]
     accepted = next((each for each in retries if not each.failed), None)
     fixes: list[Fix] = []
@@ -34,32 +39,34 @@ def call_incident(
     if accepted:
         between = later[: later.index(accepted)]
         taken = leaves_of(accepted.step.arguments)
-        changed = _cure(refused, retries[: retries.index(accepted) + 1], blamed, complaint)
+        changed = _cure(refused, retries[: retries.index(accepted) + 1], blamed, error)
         if taken == given:
-            fixes = prerequisite(refused, between)
+            fixes = _prerequisite(refused, between)
             if not fixes:
                 return None  # The same call passed with nothing changed: it was no mistake.
-        elif changed and complaint.kind != "state":
-            fixes = Correction(tool, given, taken, refused.message, complaint).fixes(changed)
+        elif changed and error.kind != "state":
+            fixes = Correction(tool, given, taken, refused.message, error).fixes(changed)
             # A cheaper order cures a low balance too, but says nothing of where balances are kept.
-            if changed[0] in blamed or not (blamed and complaint.subject):
+            if changed[0] in blamed or not (blamed and error.subject):
                 parameter = changed[0]
-                lookup = source_of(given, taken, parameter, tool, [*earlier, *between])
-    fixes = fixes or other_tool(refused, later, complaint)
-    if complaint.kind == "unavailable":
-        lookup = lookup or finder_of(complaint.subject, [*earlier, *later])
-    searching = complaint.kind == "not-found" and stems_in(tool) & {"find", "search"}
+                lookup = _source_of(given, taken, parameter, tool, [*earlier, *between])
+    fixes = fixes or _other_tool(refused, later, error)
+    if error.kind == "unavailable":
+        lookup = lookup or _finder_of(error.subject, [*earlier, *later])
+    searching = error.kind == "not-found" and stems_in(tool) & {"find", "search"}
     if searching and not lookup and not any(fix.advice for fix in fixes):
         return None  # A search that finds nothing has done its job.
+    form = fixes[0].form if fixes else ""
     return Incident(
-        signature_of(complaint, tool, parameter, fixes[0].form if fixes else ""),
+        signature_of(error, tool, parameter, form),
         tool,
         "tool",
-        complaint,
+        error,
         tuple(fixes),
         named(parameter),
         lookup,
         resent=any(r.failed and r.step.arguments == refused.step.arguments for r in retries),
+        old_signatures=(first_call_signature(error.message, tool, parameter, form),),
     )
 
 
@@ -67,9 +74,9 @@ def _keys(leaves: Leaves) -> set[str]:
     return {part for path in leaves for part in re.findall(r"\w+", path)}
 
 
-def _blamed(given: Leaves, message: str, complaint: Complaint) -> list[str]:
+def _blamed(given: Leaves, message: str, error: ClassifiedError) -> list[str]:
     """The arguments that the message quotes or names, the likeliest first."""
-    topic = stems_in(complaint.subject or complaint.message)
+    topic = stems_in(error.subject or error.message)
 
     def suspicion(path: str) -> int:
         texts = [value for value in given[path] if isinstance(value, str) and len(value) > 2]
@@ -96,7 +103,7 @@ def _same_job(refused: Attempt, other: Attempt, blamed: list[str]) -> bool:
 
 
 def _cure(
-    refused: Attempt, retries: list[Attempt], blamed: list[str], complaint: Complaint
+    refused: Attempt, retries: list[Attempt], blamed: list[str], error: ClassifiedError
 ) -> list[str]:
     """The changed arguments that this error accounts for, when later errors forced others."""
     given = leaves_of(refused.step.arguments)
@@ -106,10 +113,79 @@ def _cure(
         return [path for path in {**given, **other} if given.get(path) != other.get(path)]
 
     lasting = changed_in(retries[-1])
-    added = [p for p in lasting if p not in given and stems_in(p) <= stems_in(complaint.message)]
+    added = [p for p in lasting if p not in given and stems_in(p) <= stems_in(error.message)]
     at_once = changed_in(next(retry for retry in retries if not retry.fails_like(refused)))
     named_ones = [path for path in blamed if path in lasting] + added
     renamed = [path for path in lasting if path not in given and path in at_once]
     if named_ones:
         return list(dict.fromkeys(named_ones + renamed))
     return [path for path in lasting if path in at_once]
+
+
+def _source_of(given: Leaves, taken: Leaves, path: str, tool: str, history: list[Attempt]) -> str:
+    """The tool whose result says most about the accepted value, the latest of equals."""
+    old, texts = given.get(path, []), [v for v in taken.get(path, []) if isinstance(v, str)]
+    new = {word for text in texts for word in text.split() if word not in str(old) and word[3:]}
+    new = new or {text for text in texts if text not in old and "\n" in text}
+    best, most = "", 1
+    for attempt in history:
+        step = attempt.step
+        if attempt.failed or step.tool == tool or attempt.commands or _THINKING.search(step.tool):
+            continue
+        count = sum((step.result or "").count(w) for w in new if w not in str(step.arguments))
+        if count >= most:
+            best, most = step.tool, count
+    return best
+
+
+def _finder_of(subject: str, history: list[Attempt]) -> str:
+    """A tool of the run that searches for things of this kind."""
+    tools = (attempt.step.tool for attempt in history if not attempt.failed)
+    searching = (tool for tool in tools if stems_in(tool) & {"search", "list"})
+    return next((tool for tool in searching if stems_in(subject) <= stems_in(tool)), "")
+
+
+def _prerequisite(refused: Attempt, between: list[Attempt]) -> list[Fix]:
+    """The call that made the very same arguments acceptable."""
+    done = [
+        each.step.tool
+        for each in between
+        if not (each.failed or each.commands or _THINKING.search(each.step.tool))
+    ]
+    hinted = [tool for tool in done if stems_in(tool) & stems_in(refused.message)]
+    acting = [tool for tool in done if not _READING.search(tool)]
+    asked = [tool for tool in hinted if stems_in(tool) <= stems_in(refused.message)]
+    chosen = asked or [tool for tool in hinted if tool in acting] or acting
+    if not chosen:
+        return []
+    first, tool = code(chosen[-1]), code(refused.step.tool)
+    advice = f"Call {first} before {tool}."
+    label = f"{chosen[-1]} before {refused.step.tool}"
+    named = mentions(refused.message, chosen[-1].rpartition("__")[2])
+    return [Fix(f"calling {first} first", advice, label, named=named, guessed=not hinted)]
+
+
+def _other_tool(refused: Attempt, later: list[Attempt], error: ClassifiedError) -> list[Fix]:
+    """A sibling tool that did the job straight afterwards."""
+    name = words_in(refused.step.tool)
+    for other in later[:3]:
+        other_name = words_in(other.step.tool)
+        if other.failed or name == other_name:
+            continue
+        sibling, tool = code(other.step.tool), code(refused.step.tool)
+        observed, label = f"calling {sibling} instead", f"try {other.step.tool}"
+        shared = len(list(takewhile(lambda p: p[0] == p[1], zip(name, other_name, strict=False))))
+        if shared >= 2 and error.kind == "not-found" and "by" in name[:shared]:
+            return [Fix(observed, f"When {tool} finds nothing, try {sibling}.", label)]
+        if mentions(refused.message, other.step.tool):
+            first = re.search(r"(?i)\b(?:first|before)\b", refused.message)
+            return [] if first else [Fix(observed, f"Call {sibling}.", label, True, named=True)]
+        if error.kind == "state" and _acts_on_the_same(refused, other):
+            return [Fix(observed)]
+    return []
+
+
+def _acts_on_the_same(refused: Attempt, other: Attempt) -> bool:
+    record = list(refused.step.arguments.items())[:1]
+    acts = not (_READING.search(other.step.tool) or _THINKING.search(other.step.tool))
+    return acts and any(other.step.arguments.get(key) == value for key, value in record)

@@ -4,21 +4,23 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 
-from skillbook.learning.builtin.attempt import Attempt
 from skillbook.learning.builtin.command_changes import command_fixes, essentials
-from skillbook.learning.builtin.complaints import complaint_in, signature_of
-from skillbook.learning.builtin.failures import is_unfinished_work
-from skillbook.learning.builtin.incident import Complaint, Fix, Incident
+from skillbook.learning.builtin.errors import SHELL_GRAMMAR, classify
+from skillbook.learning.builtin.failures import Attempt, is_unfinished_work
+from skillbook.learning.builtin.first_signatures import first_command_signatures
+from skillbook.learning.builtin.incident import ClassifiedError, Fix, Incident
 from skillbook.learning.builtin.invocation import Invocation
-from skillbook.learning.builtin.masking import masked
+from skillbook.learning.builtin.masking import masked_command_error
 from skillbook.learning.builtin.preparations import overrides_in, preparation_fix
-from skillbook.learning.builtin.prose import code, mentions
+from skillbook.learning.builtin.prose import code
 from skillbook.learning.builtin.retries import Retry, culprit_in, is_rehearsal, retries_of
-from skillbook.learning.builtin.values import is_setting
+from skillbook.learning.builtin.signatures import UNKNOWN_OPTION, command_signature, route_signature
 from skillbook.learning.traces.shell import edits_files, only_looks
 from skillbook.text.shell import Command
 
 _EXCEPTION = re.compile(r"[\w.]*(?:Error|Exception)\b|(?:[A-Z][a-z]+){2,}: ")
+_NO_ROUTE = re.compile(r"(?i)(?:HTTP\S*|error:|status\W*) 40[45]\b|\b404 (?:page )?not found")
+_SCRATCH = re.compile(r"(?:/private)?/tmp/|/var/folders/")
 _NOT_EXECUTABLE = "<path>: Permission denied"
 _WRONG_NAME = re.compile(
     r"(?i)no such (?!option|command)|does not exist|cannot access|did not match any|not found"
@@ -26,66 +28,95 @@ _WRONG_NAME = re.compile(
 
 
 def command_incident(
-    refused: Attempt, later: list[Attempt], names: Collection[str], task: str
+    refused: Attempt, later: list[Attempt], names: Collection[str], task: str, in_session: bool
 ) -> Incident | None:
-    command = culprit_in(refused)
+    command = culprit_in(refused, later)
     before = Invocation.of(command)
-    complaint = _complaint(refused, before, names)
-    about_usage = complaint.kind != "other" or re.search(
-        r"option|(?<!\S)'?--?\w", complaint.message
+    error = _classified(refused, before, names)
+    incident = _incident(Retry(refused, command), error, later, task, in_session)
+    if incident is None:
+        return None
+    cure = incident.fixes[0].label if incident.fixes else ""
+    # A trigger has to fire on the very command that it was drawn from.
+    fixes = (
+        fix if command.runs(dict(fix.trigger).get("command", "")) else replace(fix, trigger=())
+        for fix in incident.fixes
+    )
+    return replace(
+        incident,
+        signature=_signature(error, before, cure),
+        old_signatures=first_command_signatures(refused, command, names, cure),
+        fixes=tuple(fixes),
+    )
+
+
+def _incident(
+    first_try: Retry, error: ClassifiedError, later: list[Attempt], task: str, in_session: bool
+) -> Incident | None:
+    refused, command = first_try
+    before = Invocation.of(command)
+    if in_session and _SCRATCH.match(command.started[0]):
+        return None  # A trial build of the program that is being worked on.
+    about_usage = (
+        error.kind != "other" or error.option or re.search(r"option|(?<!\S)'?--?\w", error.message)
     )
     exploring = only_looks(command) and (
-        not about_usage if before.is_familiar else _names_wrongly(complaint) and not about_usage
+        not about_usage if before.is_familiar else _names_wrongly(error) and not about_usage
     )
     if exploring or is_unfinished_work(refused.step):
         return None
-    tool = _tool_name(before, complaint)
-    retries = retries_of(command, complaint, later)
+    tool = _tool_name(before, error)
+    retries = retries_of(command, error, later)
     incident = Incident(
-        _signature(complaint, before),
+        signature="",  # It depends on the cure.
         tool=tool,
         medium="shell",
-        complaint=complaint,
+        error=error,
         resent=any(r.command == command and r.attempt.fails_like(refused) for r in retries),
         general_purpose=before.is_familiar or "<script>" in tool,
     )
     if not retries or not retries[-1].got_through:
-        return incident if _speaks_for_itself(before, complaint) else None
+        # In a session it teaches nothing yet, but counts when another session shows the cure.
+        return incident if in_session or _speaks_for_itself(before, error) else None
+    if in_session and retries[-1].is_filtered:
+        return incident
     if overrides_in(retries[-1].command) - overrides_in(command):
         return None
     between = later[: later.index(retries[-1].attempt)]
-    return _with_cure(incident, Retry(refused, command), between, retries, task)
+    return _with_cure(incident, first_try, between, retries, task)
 
 
 def _with_cure(
     incident: Incident, refused: Retry, between: list[Attempt], retries: list[Retry], task: str
 ) -> Incident | None:
-    complaint, accepted = incident.complaint, retries[-1]
+    error, accepted = incident.error, retries[-1]
     before = Invocation.of(refused.command)
     after = Invocation.of(accepted.command, like=before)
     next_try = next((r for r in retries if not r.attempt.fails_like(refused.attempt)), accepted)
     stashing = [a for a in between if any(c.words[1:2] == ("stash",) for c in a.commands)]
     edited = any(edits_files(attempt.step) for attempt in between if attempt not in stashing)
-    if edited and not complaint.instructs and _is_a_bug(complaint):
+    if edited and not error.instructs and _is_a_bug(error):
         return None  # The edit may be what cured it.
     at_once = Invocation.of(next_try.command, like=before)
-    fixes = command_fixes(before, at_once, after, complaint, task, named_only=edited)
+    fixes = command_fixes(before, at_once, after, error, task, named_only=edited)
     unchanged = essentials(before) == essentials(after)
     if not fixes and unchanged:  # Otherwise a new target may be the cure.
         done = _done_meanwhile(refused, between, accepted)
-        fixes = preparation_fix(incident.tool, done, complaint, task, edited)
+        fixes = preparation_fix(incident.tool, done, error, task, edited)
     if not fixes:
         # The same command passed, so it was no mistake, unless a file broke a stated rule.
-        no_mistake = unchanged and not (edited and complaint.kind == "rule")
-        if no_mistake or not _speaks_for_itself(before, complaint):
+        no_mistake = unchanged and not (edited and error.kind == "rule")
+        if no_mistake or not _speaks_for_itself(before, error):
             return None
-        fixes = [Fix("editing a file" if unchanged else "correcting the arguments")]
+        obeyed = error.instructs and not (edited or unchanged or before.is_familiar or error.option)
+        fixes = [Fix("editing a file" if unchanged else "correcting the arguments", named=obeyed)]
     reworded = (after.leading, after.arguments) != (before.leading, before.arguments)
-    form = after.general_form(complaint.message, task) if reworded else ""
+    form = after.general_form(error.message, task) if reworded else ""
+    if error.instructs:  # It spells out the form that it wants.
+        fixes = [replace(fix, named=True) if fix.form else fix for fix in fixes]
     if len(after.operands) > len(before.operands) and fixes[-1].advice:  # The flag is not all.
         fixes[-1] = replace(fixes[-1], advice=f"{fixes[-1].advice[:-1]}, as in {code(form)}.")
-    signature = _signature(complaint, before, fixes[0].label)
-    return replace(incident, signature=signature, fixes=tuple(fixes), working_form=form)
+    return replace(incident, fixes=tuple(fixes), working_form=form)
 
 
 def _done_meanwhile(refused: Retry, between: list[Attempt], accepted: Retry) -> list[Command]:
@@ -96,53 +127,51 @@ def _done_meanwhile(refused: Retry, between: list[Attempt], accepted: Retry) -> 
     return [c for c in done if c not in refused.attempt.commands]
 
 
-def _complaint(refused: Attempt, before: Invocation, names: Collection[str]) -> Complaint:
-    """The complaint, without the prefix that would tie it to one subcommand."""
-    own_prefix = rf"(?:\S*/)?{re.escape(before.name)}(?: [a-z-]+){{0,2}}|/\S+/python[\d.]*"
-    message = re.sub(rf"^(?:{own_prefix}): (?!(?:command )?not found|Perm)", "", refused.message)
-    folders = {word for c in refused.commands if c.words[0] == "cd" for word in c.words[1:]}
-    given = (before.values | folders) - {before.program}
-    complaint = complaint_in(masked(message, given, names), "shell")
-    if not complaint.instructs:
-        return complaint
-    # In "deploys to prod need --ticket", the value is the rule's condition.
-    unblamed = {f: v for f, v in before.options.items() if not mentions(message, f.lstrip("-"))}
-    conditions = {v for f, v in unblamed.items() if f not in message and is_setting(f, v)}
-    shown = masked(message, given - conditions, names)
-    return replace(complaint, message=shown, outline=complaint.message)
+def _classified(refused: Attempt, before: Invocation, names: Collection[str]) -> ClassifiedError:
+    outline, shown = masked_command_error(refused.message, before, refused.commands, names)
+    if outline == "Access is denied." and before.program.startswith("."):
+        outline = _NOT_EXECUTABLE  # Windows does not say to what.
+    error = classify(outline, SHELL_GRAMMAR)
+    if before.route and _NO_ROUTE.search(refused.message):
+        return replace(error, kind="no-route")
+    if found := UNKNOWN_OPTION.search(refused.message):
+        # BSD programs report any long option as the option `-`.
+        first_long = next((flag for flag in before.options if flag.startswith("--")), "")
+        error = replace(error, option=found["option"].lstrip("-/") or first_long.lstrip("-"))
+    return replace(error, message=shown, outline=outline) if error.instructs else error
 
 
-def _signature(complaint: Complaint, before: Invocation, cure: str = "") -> str:
+def _signature(error: ClassifiedError, before: Invocation, cure: str) -> str:
     """House rules belong to their program, however it is started. `cure` parts vague errors."""
-    if before.is_own_script or complaint.message == _NOT_EXECUTABLE:
-        return signature_of(complaint, "script")
-    program = before.name.partition(".")[0]
-    if before.is_familiar or complaint.kind == "no-program" or _EXCEPTION.match(complaint.message):
-        return signature_of(complaint, program)
-    return signature_of(complaint, program, cure, owner=program)
+    if before.is_own_script or error.message == _NOT_EXECUTABLE:
+        return command_signature(error, "script", cure, is_common=True)
+    if error.kind == "no-route":
+        return route_signature(before.name, before.route)
+    is_common = before.is_familiar or bool(_EXCEPTION.match(error.message))
+    return command_signature(error, before.name.partition(".")[0], cure, is_common)
 
 
-def _tool_name(before: Invocation, complaint: Complaint) -> str:
-    if complaint.kind == "no-program":
-        return complaint.subject
-    if complaint.message == _NOT_EXECUTABLE and before.program.startswith("."):
+def _tool_name(before: Invocation, error: ClassifiedError) -> str:
+    if error.kind == "no-program":
+        return error.subject
+    if error.message == _NOT_EXECUTABLE and before.program.startswith("."):
         return "./<script>"
     return before.head
 
 
-def _names_wrongly(complaint: Complaint) -> bool:
-    return bool(_WRONG_NAME.search(complaint.message))
+def _names_wrongly(error: ClassifiedError) -> bool:
+    return bool(_WRONG_NAME.search(error.message))
 
 
-def _is_a_bug(complaint: Complaint) -> bool:
-    about_setup = re.match(r"Module|Import|Unicode", complaint.message)
-    return bool(_EXCEPTION.match(complaint.message)) and not about_setup
+def _is_a_bug(error: ClassifiedError) -> bool:
+    about_setup = re.match(r"Module|Import|Unicode", error.message)
+    return bool(_EXCEPTION.match(error.message)) and not about_setup
 
 
-def _speaks_for_itself(before: Invocation, complaint: Complaint) -> bool:
+def _speaks_for_itself(before: Invocation, error: ClassifiedError) -> bool:
     """Whether the message alone is worth passing on. A crash or a wrong name never is."""
-    if complaint.instructs or complaint.kind == "no-program":
+    if error.instructs or error.kind == "no-program":
         return True
-    if _EXCEPTION.match(complaint.message) or _names_wrongly(complaint):
+    if _EXCEPTION.match(error.message) or _names_wrongly(error):
         return False
     return not before.is_familiar

@@ -1,53 +1,27 @@
-"""Tell whether a call failed, find the message in its output, and sort out the noise."""
+"""Tell whether a call failed, and whether its failure is a mistake that could be avoided."""
 
 import re
-from typing import Any
 
+from skillbook.learning.builtin.messages import (
+    SETUP_ERROR,
+    SHELL_ERROR,
+    error_message,
+    in_bash_wording,
+    reported_error,
+    sounds_like_error,
+)
+from skillbook.learning.builtin.signatures import UNKNOWN_OPTION
 from skillbook.learning.traces.outcome import TESTS_FAILED
-from skillbook.learning.traces.shell import commands_in, only_looks
-from skillbook.learning.traces.text import decoded, mapping
+from skillbook.learning.traces.shell import acts, checks, commands_in
 from skillbook.model.run import Step
+from skillbook.text.shell import Command
 
-_MESSAGE_LIMIT = 400
 _OPENS_WITH_ERROR = re.compile(
     r"(?:\W{0,3}(?:error|fatal|failed|failure|exception|refused|rejected|denied)\W{0,2}[:!\]-]"
     r"|(?:can ?not|can't|could ?n[o']t|unable to|failed to) .{0,300}\Z|(?:permission|access) denied"
     r"|error (?:\d|executing|calling|code)|invalid |[\w.]+(?:Error|Exception):|Traceback \(most"
     r"|(?:HTTP(?:/[\d.]+)? 4\d\d|4\d\d (?:Bad|Un|Forb|Not|Conf))|\d+ validation errors? for)",
     re.I,
-)
-_SHELL_ERROR = re.compile(
-    r"^(?:[\w./ -]+: )*(?:error|fatal)(?:\[\w+\])?:|^Traceback \(most|^npm (?:ERR!|error)"
-    r"|command not found|: not found$|: No such file or directory|: Permission denied"
-    r"|No module named|^make: \*\*\*|: (?:unrecognized|invalid|unknown) option|^\s*ERR_[A-Z_]+"
-    r"|^no(?:thing| changes) added to commit",
-    re.I | re.M,
-)
-_LABELLED = re.compile(r"(?i)^(?:[\w./ -]+: )*\W{0,3}(?:error|fatal)(?:\[\w+\])?\W?:")
-_EXCEPTION = re.compile(r"(?:E +)?((?:\w+\.)*[A-Z]\w+(?:: .*|(?<=Error)))")
-_COMPLAINS = re.compile(
-    r"(?i)error|fatal|fail|cannot|can't|could ?n[o']t|\bnot\b|\bno\b|invalid|unknown|unrecog"
-    r"|denied|missing|require|must|refus|reject|expect|unable|unsupported|\bneed|only"
-)
-_HINTS = re.compile(
-    r"(?i)\b(?:hint|tip|help:|did you mean|use|try|run|pass|set|add|must|should|expected|allowed"
-    r"|valid|choose|one of|example|e\.g|format|required?|specify|instead|first|supported"
-    r"|available|because)\b"
-)
-_UNFINISHED_SENTENCE = re.compile(r"(?:[:,?]|\b(?:use|run|try|is))$|validation errors? for")
-_CHATTER = re.compile(
-    r"(?i)^(?:try|see|run|use) .*(?:--help|-h\b|\bhelp\b)|complete log|^(?:warning|warn)\b|^at "
-    r"|^(?:code|errno|syscall|path) \S+$|^\W*$|^File \"|exiting now"
-    r"|^To have this happen|^(?:command )?failed\.?$|^For further information|^To see a list"
-)
-_WRAPPED_HINT = re.compile(r"(?<=[\w,])\nhint: (?=[a-z])")
-_LISTED_CHOICES = re.compile(r"(?<=:)(?:\n +(?:[-*] )?\w[\w:-]*$){2,12}", re.M)
-_VALIDATOR_DETAIL = re.compile(r" \[type=\w+, input_value=.*")
-_LABELS = re.compile(
-    r"(?i)^(?:npm (?:ERR!|error)(?: enoent)?|\W{0,3}(?:error|fatal|hint)(?:\[\w+\])?\W?[:\]]"
-    r"|(?:\S*/)?(?:ba|z|da)?sh: (?:(?:line )?\d+: )?|[\w./ -]+: error:|Error executing tool \S+:"
-    r"|\[?\d{4}-\d\d-\d\d[T ]\d\d:[\d:.,]+Z?\]?|[\u2716-\u2718\u274c]|MCP error -?\d+:"
-    r"|(?-i:ERR(?:OR)? ))\s*"
 )
 _PASSING_FAULT = re.compile(
     r"(?i)timed[ -]?out|(?<![\w-])time-?out(?: (?:error|after|exceeded|while|waiting)|\W*$)"
@@ -83,33 +57,82 @@ _WRONG_RESULT = re.compile(
     r"(?i)expected\b.*\b(?:got|actual|but)\b|got\b.*\bwant|wrong (?:answer|output|result)"
     r"|not implemented|NotImplementedError|\b(?:tests?|checks?) failed"
 )
+# What a compiler, linter or formatter prints: a place in a file, a count, or a diff.
+_DIAGNOSTIC = re.compile(
+    r"^(?:\S+ +){0,2}\S+\.\w+(?::\d+:|:\d+ |\(\d+,\d+\)|:\[\d+)|^\s*--> \S+:\d+|^\s+\d+:\d+ +\w"
+    r"|^@@ |^diff |^Diff in |(?i:would (?:be )?reformat|style issues"
+    r"|\b[1-9]\d* (?:issues?|offenses?))"
+    r"|^\s*(?:--- FAIL|panic:|e: file:)|could not compile",
+    re.M,
+)
+_LINTER = re.compile(
+    r"lint|fmt|format|check|\b(?:vet|clippy|ruff|mypy|pyright|flake8|black|isort|prettier|biome"
+    r"|rubocop|pre-commit|gcc|clang|javac|rustc|compile|(?:go|cargo) run)\b"
+)
+# How a machine or a checkout stood at that moment, which says nothing about the next session.
+_PASSING_STATE = re.compile(
+    r"(?i)no space left|already (?:in use|allocated|exists|running)|EADDRINUSE|resource busy"
+    r"|\.lock'?: |could not get lock|database is locked|too many open files|^killed|out of memory"
+    r"|non-fast-forward|updates were rejected|local changes|(?:unstaged|uncommitted) changes"
+    r"|(?:nothing|no changes)(?: added)? to commit|unmerged|divergent branches|pathspec"
+    r"|unknown revision|(?:token|session|credentials?) (?:has |have |is )?expired"
+)
+_PRINTS_LOGS = re.compile(r"\b(?:logs?|journalctl|dmesg|view|diff|show|describe)\b")
+_CANNOT_START = re.compile(r"command not found|Permission denied|\(HTTP 4\d\d\)")
+_TESTS_PASSED = re.compile(r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b|result: ok", re.M)
+
+
+class Attempt:
+    """A tool call with a result, and what has been read from it."""
+
+    __slots__ = ("commands", "failed", "message", "step")
+
+    def __init__(self, step: Step) -> None:
+        self.step = step
+        self.commands = commands_in(step)
+        self.failed = has_failed(step)
+        self.message = error_message(step.result or "", bool(self.commands)) if self.failed else ""
+
+    def fails_like(self, other: "Attempt") -> bool:
+        return self.failed and _outline(self.message) == _outline(other.message)
 
 
 def has_failed(step: Step) -> bool:
-    """The trace's own word if it has one, and otherwise the look of the output."""
+    """The trace's own word, unless it has none or a pipe hid the exit status."""
+    if step.failed:
+        return True
     output, commands = step.result or "", commands_in(step)
-    if step.failed or _reported_error(output) is not None:
-        return bool(step.failed) or not commands or not all(only_looks(c) for c in commands)
     if not commands:
+        if step.failed is False and is_own_tool(step):
+            return False
         # Many tools return their refusal as an ordinary result.
-        return bool(_OPENS_WITH_ERROR.match(output)) and (step.failed is None or len(output) < 400)
-    if all(only_looks(command) for command in commands):
-        return False
-    if step.failed is False and not only_looks(commands[-1]):  # Otherwise a pipe hides the code.
-        return False
-    return bool(_OPENS_WITH_ERROR.match(output) or _SHELL_ERROR.search(output))
+        refuses = _OPENS_WITH_ERROR.match(output) and (step.failed is None or len(output) < 400)
+        return bool(refuses) or reported_error(output) is not None
+    unknown = commands if step.failed is None else _with_hidden_status(commands)
+    # These exit with 0 when the server refuses.
+    fetching = [c for c in commands if c.plain[0] in ("curl", "wget", "http")]
+    if any(map(acts, unknown + fetching)) and reported_error(output) is not None:
+        return True
+    return bool(unknown) and _shows_failure(output, unknown, commands)
 
 
 def is_mistake(step: Step) -> bool:
     """Whether a call failed for a reason that another session could avoid.
 
-    Unfinished work, the mechanics of the agent's own tools, a passing fault and a person's
-    refusal are no mistakes.
+    Unfinished work, looking around, the mechanics of the agent's own tools, a passing fault and a
+    person's refusal are no mistakes.
     """
-    if not has_failed(step) or is_own_tool(step) or is_unfinished_work(step):
+    attempt = Attempt(step)
+    message = attempt.message
+    if not message or is_own_tool(step) or is_unfinished_work(step):
         return False
-    message = error_message(step)
-    return bool(message) and not is_no_mistake(message)
+    if is_passing_or_declined(message) or _PASSING_STATE.search(message):
+        return False
+    if attempt.commands and not any(map(acts, attempt.commands)):
+        return bool(re.search(r"option|flag|argument|command|syntax|usage", message))
+    # A label such as `error:` is no part of the message, but vouches for it.
+    labelled = SHELL_ERROR.search(step.result or "")
+    return not attempt.commands or bool(labelled) or sounds_like_error(message)
 
 
 def is_own_tool(step: Step) -> bool:
@@ -119,91 +142,62 @@ def is_own_tool(step: Step) -> bool:
 
 def is_unfinished_work(step: Step) -> bool:
     """Tests, a compiler or a linter ran as they should, and found the work wanting."""
-    output = step.result or ""
-    if re.search(r"No module named|ImproperlyConfigured", output):
+    output, commands = step.result or "", commands_in(step)
+    if SETUP_ERROR.search(output):
         return False
-    is_checker = any(_CHECKER.search(" ".join(c.words[:2])) for c in commands_in(step))
+    is_checker = any(_CHECKER.search(" ".join(c.words[:2])) for c in commands)
     if (is_checker or _CHECKER.search(step.tool)) and _WRONG_RESULT.search(output):
+        return True
+    if any(map(inspects_code, commands)) and _DIAGNOSTIC.search(output):
         return True
     return bool(TESTS_FAILED.search(output) or _UNFINISHED_WORK.search(output))
 
 
-def is_no_mistake(message: str) -> bool:
+def inspects_code(command: Command) -> bool:
+    """Whether it runs tests, a build, a linter or a formatter."""
+    words = " ".join(word for word in command.plain[:3] if "/" not in word)
+    return checks(command) or (command.plain[0] != "git" and bool(_LINTER.search(words)))
+
+
+def is_passing_or_declined(message: str) -> bool:
     """The network faltered, or a person said no."""
     return bool(_PASSING_FAULT.search(message) or _DECLINED.search(message))
 
 
-def error_message(step: Step) -> str:
-    """The line that says what is wrong, with the hints that follow it."""
-    output = step.result or ""
-    output = _reported_error(output) or output
-    output = _WRAPPED_HINT.sub(" ", _VALIDATOR_DETAIL.sub("", output))
-    output = _LISTED_CHOICES.sub(_on_one_line, output)
-    lines = [line.strip()[:1000] for line in output.splitlines() if line.strip()]
-    if "Traceback (most recent call last)" in output or re.search(r"^E   ", output, re.M):
-        raised = [found[1] for line in lines if (found := _EXCEPTION.fullmatch(line))]
-        if raised:
-            return _shortened(re.sub(r"^(?:\w+\.)+", "", raised[-1]))  # Modules move.
-    lines = [line for line in lines if not _CHATTER.search(_unlabelled(line))]
-    if not lines:
-        return ""
-    start = _headline_index(lines) if commands_in(step) else 0
-    message = _unlabelled(lines[start])
-    for line in map(_unlabelled, lines[start + 1 : start + 5]):
-        continues = _UNFINISHED_SENTENCE.search(message)
-        if continues or (_HINTS.search(line) and not line.lower().startswith("usage")):
-            message += (" " if continues or message[-1:] in ".!" else ". ") + line
-        else:
-            break
-    return _shortened(message)
+def _with_hidden_status(commands: list[Command]) -> list[Command]:
+    """Only a chain of `&&` hands a command's failure on to the end of the line."""
+    breaks = [at for at, command in enumerate(commands[:-1]) if command.then != "&&"]
+    return commands[: breaks[-1] + 1] if breaks else []
 
 
-def _on_one_line(choices: re.Match[str]) -> str:
-    return " " + ", ".join(re.findall(r"\w[\w:-]*", choices[0]))
+def _shows_failure(output: str, suspects: list[Command], commands: list[Command]) -> bool:
+    """Whether the output holds a suspect's own error, and not a text that was printed."""
+    names = tuple(f"{word}: " for c in suspects for word in (c.started[0], c.plain[0]))
+    for line in in_bash_wording(f"{output[:2000]}\n{output[-2000:]}").splitlines():
+        if line.startswith(names) and (_CANNOT_START.search(line) or UNKNOWN_OPTION.search(line)):
+            return True
+    sources = [c for at, c in enumerate(commands) if at == 0 or commands[at - 1].then != "|"]
+    acting = [command for command in suspects if acts(command) and command in sources]
+    if not acting:
+        return False
+    if any(map(inspects_code, acting)):
+        if TESTS_FAILED.search(output) or _UNFINISHED_WORK.search(output):
+            return True
+        if _TESTS_PASSED.search(output):
+            return False  # Tests that pass may still log errors.
+    opens_with_error = _OPENS_WITH_ERROR.match(output) or UNKNOWN_OPTION.match(output)
+    if opens_with_error and not _prints_text(sources[0]):
+        return True
+    is_error = SHELL_ERROR.search(output) or SETUP_ERROR.search(output)
+    return bool(is_error) and not any(map(_prints_text, sources))
 
 
-def _headline_index(lines: list[str]) -> int:
-    candidates = [i for i, line in enumerate(lines) if not line.lower().startswith("usage")]
-    for pattern in (_LABELLED, _SHELL_ERROR, _COMPLAINS):
-        for index in candidates:
-            if pattern.search(lines[index]):
-                return index
-    return 0 if len(lines) <= 3 or not candidates else candidates[-1]
+def _prints_text(command: Command) -> bool:
+    program = command.plain[0]
+    if program in ("cat", "head", "tail", "grep", "rg", "sed", "ls") or command.runs("git status"):
+        return not command.writes_to and not acts(command)
+    return program != "echo" and bool(_PRINTS_LOGS.search(" ".join(command.plain[:3])))
 
 
-def _unlabelled(line: str) -> str:
-    for _ in range(3):  # Such as a time, a level and the program's name.
-        line = _LABELS.sub("", line)
-    return line
-
-
-def _shortened(message: str) -> str:
-    if len(message) <= _MESSAGE_LIMIT:
-        return message
-    return message[:_MESSAGE_LIMIT].rpartition(" ")[0] + " ..."
-
-
-def _reported_error(output: str) -> str | None:
-    """The message of a JSON result that declares itself an error."""
-    body = mapping(decoded(output))
-    status = str(body.get("status", body.get("status_code", body.get("statusCode"))))
-    refused = body.get("ok") is False or body.get("success") is False
-    if (
-        body.get("error")
-        or body.get("errors")
-        or refused
-        or re.fullmatch(r"error|[45]\d\d", status)
-    ):
-        return "\n".join(dict.fromkeys(_messages_in(body))) or status
-    return None
-
-
-def _messages_in(value: Any) -> list[str]:
-    if isinstance(value, list):
-        return [message for item in value[:3] for message in _messages_in(item)]
-    if not isinstance(value, dict):
-        return [value] if isinstance(value, str) and value else []
-    keys = ("error", "errors", "message", "msg", "detail", "error_description", "reason", "hint")
-    found = [message for key in keys for message in _messages_in(value.get(key))]
-    # A bare code such as "invalid_request" says less than the sentence beside it.
-    return [message for message in found if " " in message] or found
+def _outline(message: str) -> str:
+    return re.sub(r"\S*\d\S*|(['\"])[^-'\"][^'\"]*\1", "", message)

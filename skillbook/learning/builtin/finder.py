@@ -1,19 +1,23 @@
 """Walk a run and note each mistake in it once."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from skillbook.learning.builtin.attempt import Attempt
 from skillbook.learning.builtin.calls import call_incident
 from skillbook.learning.builtin.commands import command_incident
-from skillbook.learning.builtin.complaints import complaint_in, signature_of
-from skillbook.learning.builtin.failures import is_no_mistake
+from skillbook.learning.builtin.errors import classify
+from skillbook.learning.builtin.failures import Attempt, is_mistake, is_passing_or_declined
+from skillbook.learning.builtin.first_signatures import first_call_signature
 from skillbook.learning.builtin.incident import Fix, Incident
 from skillbook.learning.builtin.masking import masked, names_met
+from skillbook.learning.builtin.prose import sentences_in
+from skillbook.learning.builtin.signatures import is_vague, signature_of
 from skillbook.model.run import REPLY_TOOL, Run
 
 # How many calls before and after an error can still bear on it.
-_REACH = 25
+_REACH, _COMMAND_REACH = 25, 100
+_SHORTEST_TRIGGER, _LONGEST_TRIGGER = 20, 120
 
 
 def find_incidents(run: Run) -> list[Incident]:
@@ -23,32 +27,57 @@ def find_incidents(run: Run) -> list[Incident]:
         earlier = kept.get(kind := (incident.signature, incident.tool), incident)
         best = incident if incident.fixes else earlier  # The last try is nearest to the cure.
         kept[kind] = replace(best, resent=earlier.resent or incident.resent)
-    key = run.key if kept else ""
-    return [replace(i, run_key=key, run_failed=run.status == "failed") for i in kept.values()]
+    key, failed = run.key if kept else "", run.status == "failed" and not run.is_session
+    return [
+        replace(incident, run_key=key, run_failed=failed, in_session=run.is_session)
+        for incident in kept.values()
+    ]
 
 
 def _incidents(run: Run) -> Iterator[Incident]:
     names = names_met(run.steps)
     attempts = [Attempt(step) for step in run.steps if step.result is not None]
     for index, attempt in enumerate(attempts):
-        if not attempt.failed or not attempt.message or is_no_mistake(attempt.message):
+        if not attempt.message or is_passing_or_declined(attempt.message):
             continue
-        earlier, later = (
-            attempts[max(0, index - _REACH) : index],
-            attempts[index + 1 : index + 1 + _REACH],
-        )
+        if run.is_session and not is_mistake(attempt.step):
+            continue
+        earlier = attempts[max(0, index - _REACH) : index]
+        later = attempts[index + 1 : index + 1 + _REACH]
         if attempt.step.tool == REPLY_TOOL:
             incident: Incident | None = _reply_incident(attempt, later)
         elif attempt.commands:
-            incident = command_incident(attempt, later, names, run.task)
+            later = attempts[index + 1 : index + 1 + _COMMAND_REACH]
+            incident = command_incident(attempt, later, names, run.task, run.is_session)
         else:
             incident = call_incident(attempt, earlier, later, names)
-        if incident and incident.tool.strip():  # A command may be an empty string.
-            yield incident
+        if not incident or not incident.tool.strip():  # A command may be an empty string.
+            continue
+        # Between two tries, a session does much that has nothing to do with the error.
+        if run.is_session and any(fix.guessed for fix in incident.fixes):
+            incident = replace(incident, fixes=(), working_form="")
+        text = _error_text(incident.error.message, attempt.step.result or "")
+        yield replace(incident, error_text=text)
 
 
 def _reply_incident(attempt: Attempt, later: list[Attempt]) -> Incident:
-    complaint = complaint_in(masked(attempt.message, ()), "reply")
+    error = classify(masked(attempt.message, ()), ())
     recovered = any(each.step.tool != REPLY_TOOL for each in later)
     fixes = (Fix("sending the reply again in the required form"),) if recovered else ()
-    return Incident(signature_of(complaint, "reply"), "reply", "reply", complaint, fixes)
+    old = (first_call_signature(error.message, "reply"),)
+    return Incident(
+        signature_of(error, "reply"), "reply", "reply", error, fixes, old_signatures=old
+    )
+
+
+def _error_text(message: str, output: str) -> str:
+    """The longest stretch of the error that is the same each time, if it is telling enough."""
+    pieces = re.split(r"['\"`]?(?:<[\w -]+>|\[REDACTED\])['\"`]?|\. ", sentences_in(message)[0])
+    fitting = [
+        piece
+        for piece in (piece.strip(" .,:;(") for piece in pieces)
+        if _SHORTEST_TRIGGER <= len(piece) <= _LONGEST_TRIGGER and piece in output
+        if not is_vague(piece)
+        and not re.fullmatch(r"\w+(?:Error|Exception)|(?:\w+ ){2}Error", piece)
+    ]
+    return max(fitting, key=len, default="")

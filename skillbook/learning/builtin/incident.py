@@ -7,8 +7,9 @@ from skillbook.model.lesson import Lesson
 
 Kind = Literal[
     "no-program",  # python: command not found
+    "no-route",  # HTTP 404
     "shortage",  # not enough stock
-    "state",  # non-pending order cannot be modified
+    "state",  # only open tickets can be assigned
     "mismatch",  # the amounts do not add up
     "forbidden",  # a voucher cannot be used for a refund
     "unavailable",  # the room is not available
@@ -19,7 +20,7 @@ Kind = Literal[
 
 
 @dataclass(frozen=True, slots=True)
-class Complaint:
+class ClassifiedError:
     """An error message with the incident's values masked, and what it is about."""
 
     message: str
@@ -28,6 +29,7 @@ class Complaint:
     detail: str = ""
     instructs: bool = False  # The message itself says what to do.
     outline: str = ""  # The message without the settings that it names, if it names any.
+    option: str = ""  # An option that the program does not know, without its dashes.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,9 @@ class Fix:
     label: str = ""  # A few words for the skill's name.
     conditional: bool = False  # The advice needs the error beside it, to say when it applies.
     form: str = ""  # The way to write a value, if that is all that changed.
+    named: bool = False  # The error itself names this cure.
+    guessed: bool = False  # Nothing but its timing ties this change to the error.
+    trigger: tuple[tuple[str, str], ...] = ()  # Fires on exactly the commands that need it.
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,15 +51,23 @@ class Incident:
     signature: str
     tool: str  # A tool's name, or a command and its subcommand.
     medium: Literal["tool", "shell", "reply"]
-    complaint: Complaint
+    error: ClassifiedError
     fixes: tuple[Fix, ...] = ()
     parameter: str = ""  # The argument that the error is about.
     lookup: str = ""  # The tool whose result held the accepted value.
     working_form: str = ""
     resent: bool = False  # The same call was sent again, and refused again.
     general_purpose: bool = False  # A program such as `git`, whose errors depend on the occasion.
+    old_signatures: tuple[str, ...] = ()  # What earlier versions called this mistake.
+    error_text: str = ""  # Words of the output by which this error is known again.
+    in_session: bool = False
     run_key: str = ""
     run_failed: bool = False
+
+    @property
+    def advice(self) -> str:
+        """The part of the cure that carries over to other tasks."""
+        return " ".join(dict.fromkeys(fix.advice for fix in self.fixes if fix.advice))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,16 @@
 """A shell command taken apart: its program, subcommand, options and operands."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from skillbook.learning.builtin.prose import mentions
 from skillbook.learning.builtin.values import form_of, is_example, is_listed, is_setting
-from skillbook.text.shell import Command
+from skillbook.text.shell import Command, program_name
 
-_LAUNCHER = re.compile(
-    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run|bundle exec|(?:pnpm|npm|yarn) exec|npx|uvx|sudo"
-    r"|\S*python[\d.]* -m|(?:\S*python[\d.]*|node|(?:ba)?sh)(?= \S+\.(?:py|m?js|sh)\b)) (?=[^-])"
-)
+_INTERPRETER = re.compile(r"(?:\S*python[\d.]*|node|(?:ba)?sh) \S+\.(?:py|m?js|sh)\b")
+# Runners that have no bearing on whether a command is right.
+_WRAPPER = re.compile(r"^(?:(?:time|timeout|nice|nohup|env|command|exec)(?: -\S+| \d\S*)*(?: |$))+")
 # Programs whose first operand is a file or a name, however much it looks like a subcommand.
 _NO_SUBCOMMANDS = re.compile(
     r"cd|cp|mv|rm|ln|mkdir|rmdir|touch|chmod|chown|cat|ls|grep|rg|find|sed|awk|head|tail|echo|kill"
@@ -23,6 +23,7 @@ _GROUP = re.compile(r"(?:gh|aws|gcloud|az) \S+|\S+ (?:run|compose|remote|stash|p
 _VERB = re.compile(r"add|create|new|delete|remove|rm|list|get|set|update|show|start|stop|push")
 _NOUNS = "branch|service|database|table|bucket|user|project|package|queue|container|job"
 _OPTION = re.compile(r"(--[A-Za-z][\w.-]*|-[A-Za-z][A-Za-z-]{0,11}|--)(?:=(.*))?", re.S)
+_ID = re.compile(r"(?!v\d$).*[\d@$]")
 _KEYWORD = re.compile(r"([a-z][\w-]*=)(.+)", re.S)
 
 
@@ -38,13 +39,15 @@ class Invocation:
     @classmethod
     def of(cls, command: Command, like: "Invocation | None" = None) -> "Invocation":
         """Only `like`, an earlier try, can tell a subcommand that follows options from a value."""
-        launcher = found[0].strip() if (found := _LAUNCHER.match(command.line)) else ""
-        words = command.words[len(launcher.split()) :] or command.words
-        end = 1 + _subcommand_length(words)
-        env = dict(pair.split("=", 1) for pair in command.env)
-        own = cls(
-            _unrooted(launcher), _unrooted(words[0]), " ".join(words[1:end]), words[end:], env
-        )
+        words = command.started
+        runner = command.words[: -len(words)]
+        if _INTERPRETER.match(" ".join(words[:2])):
+            runner, words = (*runner, words[0]), words[1:]
+        env = [*command.env, *(word for word in runner if re.match(r"\w+=", word))]
+        launcher = _WRAPPER.sub("", " ".join(word for word in runner if word not in env))
+        own = cls.split(launcher, (words[0], *Command(words).plain[1:]), env)
+        ahead = words[1 : len(words) - len(own.arguments)]
+        own = replace(own, leading=tuple(w for w in ahead if w not in own.subcommand.split()))
         if like and like.name == own.name and not own.subcommand and like.subcommand in words:
             at = words.index(like.subcommand)
             return replace(
@@ -52,9 +55,17 @@ class Invocation:
             )
         return own
 
+    @classmethod
+    def split(cls, launcher: str, words: tuple[str, ...], env: Iterable[str]) -> "Invocation":
+        end = 1 + _subcommand_length(words)
+        settings = dict(pair.partition("=")[::2] for pair in env)
+        # A runner's options may hold this machine's paths and addresses.
+        launcher = re.sub(r"(?<=[ =])(?:[/~]|\w+://)\S+", "<path>", _unrooted(launcher))
+        return cls(launcher, _unrooted(words[0]), " ".join(words[1:end]), words[end:], settings)
+
     @property
     def name(self) -> str:
-        return self.program.rpartition("/")[2]
+        return program_name(self.program)
 
     @property
     def is_own_script(self) -> bool:
@@ -89,18 +100,28 @@ class Invocation:
     def values(self) -> set[str]:
         return {value for _, value in self._pairs if value} | set(self.env.values())
 
-    def general_form(self, error: str, task: str) -> str:
+    @property
+    def route(self) -> str:
+        """The URL path that it asks a server for, such as `v1/orders/<id>/items`."""
+        return "/".join("<id>" if _ID.match(part) else part for part in self.path_parts)
+
+    @property
+    def path_parts(self) -> list[str]:
+        paths = (word for word in self.arguments if re.fullmatch(r"[^\s=]*\w/\S+", word))
+        return re.findall(r"[^/]+", re.sub(r"^\w+://[^/]+|\?.*", "", next(paths, "")))
+
+    def general_form(self, message: str, task: str) -> str:
         """The command with placeholders for all that belongs to this one task."""
 
         def general(words: tuple[str, ...]) -> list[str]:
             return [
-                written(flag, shown(flag, value, error, task), f"{flag}={value}" in words)
+                written(flag, shown(flag, value, message, task), f"{flag}={value}" in words)
                 if value is not None
                 else flag
                 for flag, value in _paired(words)
             ]
 
-        env = [f"{name}={shown(name, value, error, task)}" for name, value in self.env.items()]
+        env = [f"{name}={shown(name, value, message, task)}" for name, value in self.env.items()]
         parts = [*env, self.starter, *general(self.leading), self.subcommand]
         return " ".join(filter(None, [*parts, *general(self.arguments)[:12]]))
 
@@ -113,14 +134,15 @@ def written(flag: str, value: str, with_equals: bool = False) -> str:
     return f"{flag}{'=' if with_equals else '' if flag.endswith('=') else ' '}{value}".strip()
 
 
-def shown(name: str, value: str, error: str, task: str) -> str:
+def shown(name: str, value: str, message: str, task: str) -> str:
     """A value as a lesson may show it: literal if it is a fixed setting, else a placeholder."""
     if value in (".", "..") or re.fullmatch(r"[a-z]+\.(?:name|email|editor|directory)", value):
         return value
-    if mentions(error, value):
-        if " " not in value and not (is_listed(error, value) or is_example(error, value)):
+    if mentions(message, value):
+        only_example = is_example(message, value) and message.count(value) == 1
+        if " " not in value and not (is_listed(message, value) or only_example):
             return value
-    elif name and not mentions(task, value) and not re.fullmatch(r"-\w+", name):
+    elif name and not mentions(task, value) and not re.fullmatch(r"-\w{1,3}", name):
         is_switch = value in ("0", "1") and name.isupper()
         if is_switch or is_setting(name, value):
             return value

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from skillbook.learning.builtin.advice import advice_for, commonest
-from skillbook.learning.builtin.incident import Complaint, Finding, Incident
+from skillbook.learning.builtin.advice import advice_for, best_cure, commonest
+from skillbook.learning.builtin.incident import ClassifiedError, Finding, Incident
 from skillbook.learning.builtin.preparations import is_reckless
-from skillbook.learning.builtin.prose import FILLER, code, listed, quoted, sentences_in, stems_in
+from skillbook.learning.builtin.prose import FILLER, code, listed, quoted, stems_in
 from skillbook.model.lesson import Lesson
 
 _RUNS_TO_RECUR = 2
-_DESCRIPTION_LIMIT, _NAME_LIMIT = 300, 48
+_DESCRIPTION_LIMIT, _NAME_WORDS = 600, 5
+_SUSPECTS_TYPO = re.compile(r"(?i)did you mean|similar|perhaps you meant")
 _CHECKS = ("shortage", "unavailable", "state", "mismatch")
 _SAYS_NOTHING = stems_in("something went wrong failed failure internal unexpected unknown occurred")
 
@@ -20,51 +21,72 @@ def draw_lessons(incidents: Sequence[Incident], seen_before: Mapping[str, int]) 
     groups: dict[str, list[Incident]] = {}
     for incident in incidents:
         groups.setdefault(incident.signature, []).append(incident)
-    findings: dict[str, list[Incident]] = {}
-    for signature, group in sorted(groups.items()):
-        if _teaches(group, seen_before.get(signature, 0)):
+    by_advice: dict[str, list[Incident]] = {}
+    for _, group in sorted(groups.items()):
+        if _teaches(group, _recurs(group, seen_before)):
             # Different errors that call for the very same advice are one lesson.
-            findings.setdefault(advice_for(group, _complaint(group)).text, []).extend(group)
-    return sorted(map(_finding, findings.values()), key=lambda f: (-len(f.run_keys), f.name))
+            by_advice.setdefault(advice_for(group, _error(group)).text, []).extend(group)
+    findings = (_finding(group, _waits(group, seen_before)) for group in by_advice.values())
+    return sorted(findings, key=lambda finding: (-len(finding.run_keys), finding.name))
 
 
-def _teaches(group: list[Incident], earlier_runs: int) -> bool:
-    """A cure was seen, the error spells out its rule, or the mistake recurs."""
-    complaint = _complaint(group)
-    if any(fix.advice for incident in group for fix in incident.fixes):
-        return True
-    if not stems_in(complaint.message) - _SAYS_NOTHING or is_reckless(complaint.message):
+def _recurs(group: list[Incident], seen_before: Mapping[str, int]) -> bool:
+    earlier = max(seen_before.get(signature, 0) for signature in _signatures(group))
+    return len({incident.run_key for incident in group}) + earlier >= _RUNS_TO_RECUR
+
+
+def _signatures(group: list[Incident]) -> tuple[str, ...]:
+    return tuple(sorted({name for i in group for name in (i.signature, *i.old_signatures)}))
+
+
+def _waits(group: list[Incident], seen_before: Mapping[str, int]) -> bool:
+    """What one session shows may be chance, unless the error itself names the cure."""
+    if not all(incident.in_session for incident in group) or _recurs(group, seen_before):
         return False
-    if any(incident.fixes for incident in group) or complaint.instructs:
+    cure = best_cure(group) or max(group, key=lambda incident: len(incident.fixes))
+    is_named = bool(cure.fixes) and all(fix.named for fix in cure.fixes)
+    return not is_named or bool(_SUSPECTS_TYPO.search(cure.error.message))
+
+
+def _teaches(group: list[Incident], recurs: bool) -> bool:
+    """A cure was seen, the error spells out its rule, or the mistake recurs."""
+    error = _error(group)
+    if any(incident.advice for incident in group):
         return True
-    return len({incident.run_key for incident in group}) + earlier_runs >= _RUNS_TO_RECUR
+    if not stems_in(error.message) - _SAYS_NOTHING or is_reckless(error.message):
+        return False
+    if all(incident.in_session for incident in group):  # There, an error alone teaches nothing.
+        return any(i.fixes and (i.lookup or i.fixes[0].named) for i in group)
+    return any(incident.fixes for incident in group) or error.instructs or recurs
 
 
-def _complaint(group: list[Incident]) -> Complaint:
-    return commonest(incident.complaint for incident in group)[0]
+def _error(group: list[Incident]) -> ClassifiedError:
+    return commonest(incident.error for incident in group)[0]
 
 
-def _finding(group: list[Incident]) -> Finding:
-    complaint, medium = _complaint(group), group[0].medium
-    advice = advice_for(group, complaint)
+def _finding(group: list[Incident], waits: bool) -> Finding:
+    error, medium = _error(group), group[0].medium
+    advice = advice_for(group, error)
     tools = commonest(incident.tool for incident in group)
-    label = advice.label or _label_from(tools[0], complaint)
-    if complaint.kind == "mismatch":
-        label = f"{complaint.subject} must add up"
-    section = "checks" if complaint.kind in _CHECKS else "apis" if medium == "tool" else "pitfalls"
+    label = advice.label or _label_from(tools[0], error)
+    if error.kind == "mismatch":
+        label = f"{error.subject} must add up"
+    section = "checks" if error.kind in _CHECKS else "apis" if medium == "tool" else "pitfalls"
     return Finding(
-        signatures=tuple(sorted({incident.signature for incident in group})),
+        signatures=_signatures(group),
         lesson=Lesson(advice.text, _what_goes_wrong(group, tools), _what_works(group)),
-        name=_slug(label, _NAME_LIMIT) or "avoid-tool-error",
-        description=_description(advice.text, tools, complaint, medium),
+        name=_name(label, tools[0]) or "avoid-tool-error",
+        description=_description(advice.text),
         section=section,
         tags=tags_for(tools, medium),
         run_keys=tuple(sorted({incident.run_key for incident in group})),
+        when=_triggers(group),
+        waits=waits,
     )
 
 
-def _label_from(tool: str, complaint: Complaint) -> str:
-    message = complaint.message
+def _label_from(tool: str, error: ClassifiedError) -> str:
+    message = error.message
     flags = re.findall(r"--[a-z][\w-]*|\b[A-Z]+_[A-Z_]+\b", message)
     return (
         f"{tool} {flags[-1]} rule" if flags else message if len(tool) > 16 else f"{tool} {message}"
@@ -72,7 +94,7 @@ def _label_from(tool: str, complaint: Complaint) -> str:
 
 
 def _what_goes_wrong(group: list[Incident], tools: list[str]) -> str:
-    errors = listed(map(quoted, commonest(incident.complaint.message for incident in group)))
+    errors = listed(map(quoted, commonest(incident.error.message for incident in group)))
     if group[0].medium == "reply":
         return f"The harness runs nothing and answers {errors}."
     text = f"{listed(map(code, tools), 'and')} can fail with {errors}."
@@ -91,7 +113,7 @@ def _what_works(group: list[Incident]) -> str | None:
     text = f"It went through after {listed(changes)}."
     if forms := commonest(incident.working_form for incident in trusted):
         text += f" The command that worked: {code(forms[0])}."
-    judgement_call = not any(fix.advice for incident in trusted for fix in incident.fixes)
+    judgement_call = not any(incident.advice for incident in trusted)
     if trusted[0].run_failed and judgement_call and group[0].medium == "tool":
         text += (
             " That cleared the error but the task still failed, so check that it fits the request."
@@ -99,22 +121,27 @@ def _what_works(group: list[Incident]) -> str | None:
     return text
 
 
-def _description(advice: str, tools: list[str], complaint: Complaint, medium: str) -> str:
-    what = re.split(r"(?<=[\w`)]\.) (?=[A-Z])(?=(?:[^`]*`[^`]*`)*[^`]*$)", advice)[0]
-    verb = "running" if medium == "shell" else "calling"
-    fault = quoted(sentences_in(complaint.message)[0])
-    when = f"Use when {verb} {code(tools[0])}, or on the error {fault}."
-    if medium == "reply":
-        when = "Use when writing such a reply."
-    elif fault[:-1] in what or len(what) + len(when) >= _DESCRIPTION_LIMIT:
-        when = f"Use when {verb} {code(tools[0][:80])}."
+def _triggers(group: list[Incident]) -> tuple[dict[str, str], ...]:
+    """The command that is bound to fail if that is known, or else the error's words."""
+    cure = best_cure(group)
+    if cure and (on_commands := [dict(fix.trigger) for fix in cure.fixes if fix.trigger]):
+        return tuple(on_commands)
+    if (error := _error(group)).kind == "no-program":  # In bash's words, and in zsh's.
+        missing = (f"{error.subject}: command not found", f"command not found: {error.subject}")
+        return tuple({"error": text} for text in missing)
+    return tuple({"error": text} for text in commonest(i.error_text for i in group))
+
+
+def _description(advice: str) -> str:
+    """The whole rule, for an agent that is shown nothing else."""
+    if len(advice) > _DESCRIPTION_LIMIT:
+        advice = advice.partition(" Otherwise it can fail")[0]
     # Some hosts refuse angle brackets in a description.
-    what, when = (re.sub(r"<([\w -]+)>", lambda m: m[1].upper(), t) for t in (what, when))
-    room = _DESCRIPTION_LIMIT - len(when) - 1
-    if len(what) > room:
-        what = what[: room - 5].rpartition(" ")[0] + " ..."
-        what += "`" * (what.count("`") % 2)
-    return f"{what} {when}"
+    text = re.sub(r"<([\w -]+)>", lambda placeholder: placeholder[1].upper(), advice)
+    if len(text) > _DESCRIPTION_LIMIT:
+        text = text[: _DESCRIPTION_LIMIT - 5].rpartition(" ")[0] + " ..."
+        text += "`" * (text.count("`") % 2)
+    return text
 
 
 def tags_for(tools: list[str], medium: str) -> tuple[str, ...]:
@@ -125,11 +152,16 @@ def tags_for(tools: list[str], medium: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (re.sub(r"[^\w.-]", "", t)[:60] for t in tools))))
 
 
-def _slug(label: str, limit: int) -> str:
-    words = re.findall(r"[a-z0-9]+", re.sub(r"<[\w -]+>", " ", label).lower())
-    slug = ""
-    for word in dict.fromkeys(word for word in words if word not in FILLER):
-        if len(slug) + len(word) >= limit or slug.count("-") >= 7:
-            break
-        slug += f"-{word}"
-    return slug[1:]
+def _name(label: str, tool: str) -> str:
+    """A few words. A long tool name gives way to those that tell its lessons apart."""
+
+    def words_of(text: str) -> list[str]:
+        text = re.sub(r"<[\w -]+>|mcp__\S+?__", " ", text)
+        words = dict.fromkeys(re.findall(r"[a-z0-9]+", text.lower()))
+        return [word[:20] for word in words if word not in FILLER]
+
+    words = words_of(label)
+    for word in reversed(words_of(tool)[2:]):
+        if len(words) > _NAME_WORDS and word in words:
+            words.remove(word)
+    return "-".join(words[:_NAME_WORDS])

@@ -4,8 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 from http import HTTPStatus
 
-from skillbook.learning.builtin.prose import FILLER
+from skillbook.learning.builtin.invocation import Invocation
+from skillbook.learning.builtin.prose import FILLER, mentions
+from skillbook.learning.builtin.values import is_setting
 from skillbook.model.run import Step
+from skillbook.text.shell import Command
 
 _TOKEN = re.compile(
     r"(?P<kept><[\w |-]+>|\[REDACTED\]|(?<![\w-])--?[A-Za-z][\w-]*"
@@ -74,6 +77,27 @@ def masked(text: str, given: Collection[str], known: Collection[str] = ()) -> st
     text = _PERSON.sub(_mask_person, text)
     text = _TOKEN.sub(lambda token: _mask_token(token, known), text)
     return re.sub(r"(<\w+>)(?:,? \1)+", r"\1", text)
+
+
+def masked_command_error(
+    message: str, invocation: Invocation, line: Iterable[Command], known: Collection[str]
+) -> tuple[str, str]:
+    """A command's error with all of its values masked, and with its conditions left in.
+
+    In "deploys to prod need --ticket", the value `prod` is the rule's condition.
+    """
+    # The prefix would tie the error to one subcommand.
+    prefix = rf"(?:\S*/)?{re.escape(invocation.name)}(?: [a-z-]+){{0,2}}|/\S+/python[\d.]*"
+    message = re.sub(rf"^(?:{prefix}): (?!(?:command )?not found|Perm)", "", message)
+    folders = {word for command in line if command.words[0] == "cd" for word in command.words[1:]}
+    given = (invocation.values | folders) - {invocation.program}
+    conditions = {
+        value
+        for flag, value in invocation.options.items()
+        if flag not in message and not mentions(message, flag.lstrip("-"))
+        if is_setting(flag, value)
+    }
+    return masked(message, given, known), masked(message, given - conditions, known)
 
 
 def names_met(steps: Iterable[Step]) -> set[str]:

@@ -2,9 +2,9 @@
 
 import re
 
-from skillbook.learning.builtin.incident import Complaint, Fix
+from skillbook.learning.builtin.incident import ClassifiedError, Fix
 from skillbook.learning.builtin.invocation import Invocation, shown
-from skillbook.learning.builtin.prose import code, stems_in
+from skillbook.learning.builtin.prose import code, mentions, stems_in
 from skillbook.learning.traces.shell import checks, edits, only_looks
 from skillbook.text.shell import Command
 
@@ -16,6 +16,7 @@ _OVERRIDE = re.compile(
 )
 _SETS_UP = re.compile(
     r"install|sync|activate|export|source|chmod|mkdir|init|login|migrate|build|config|\bcd\b|\bci\b"
+    r"|generate|codegen|setup|bootstrap|submodule|\bmod (?:tidy|download)|\b(?:nvm|fnm) use|trust"
 )
 _INSTALLS = re.compile(r".*\b(?:install|add)(?: -\S+)* [A-Za-z@][\w@/.-]*")
 _NOT_INSTALLED = re.compile(r"No module named|Cannot find (?:module|package)|not found")
@@ -33,40 +34,46 @@ def is_reckless(message: str) -> bool:
 
 
 def preparation_fix(
-    tool: str, done: list[Command], complaint: Complaint, task: str, edited: bool
+    tool: str, done: list[Command], error: ClassifiedError, task: str, edited: bool
 ) -> list[Fix]:
     """Of the commands run between two like tries, those that made the second one work."""
     acting = [c for c in done if not (only_looks(c) or overrides_in(c))]
     acting = [c for c in acting if not edits(c) or c.words[1:2] == ("stash",)]
     acting = [c for c in acting if not checks(c) or "build" in c.words]
-    hinted = [c for c in acting if stems_in(" ".join(c.words[1:3])) & stems_in(complaint.message)]
+    hinted = [c for c in acting if stems_in(" ".join(c.words[1:3])) & stems_in(error.message)]
     setting_up = [c for c in acting if _SETS_UP.search(" ".join(c.words[:4]))]
     if not hinted and edited:  # The edit is as likely a cure.
-        setting_up = [c for c in setting_up if _NOT_INSTALLED.search(complaint.message)]
+        setting_up = [c for c in setting_up if _NOT_INSTALLED.search(error.message)]
     chosen = [c for c in acting if c in hinted and c in setting_up] or hinted or setting_up
     chosen = chosen or (acting if len(acting) == 1 and not edited else [])
     if not chosen:
         return []
     run, program = code(tool), chosen[-1].words[0]
     if program in ("cd", "pushd"):
-        file = _PROJECT_FILE.search(complaint.message)
+        file = _PROJECT_FILE.search(error.message)
         place = f"the directory that holds {code(file[0])}" if file else "the project's directory"
         advice = f"Run {run} from {place}."
-        return [Fix("changing directory", advice, "from project directory", True)]
+        return [Fix("changing directory", advice, "from project directory", True, guessed=not file)]
     same_words = 1 if program == "export" else 2  # A name and an address are set one by one.
     alike = [c for c in acting if c.words[:same_words] == chosen[-1].words[:same_words]]
-    steps = (_general_form(command, complaint.message, task) for command in alike[-2:])
+    steps = (_general_form(command, error.message, task) for command in alike[-2:])
     first = " and ".join(map(code, dict.fromkeys(steps)))
     step = Invocation.of(chosen[-1])
     label = f"{step.head} before {'script' if '<' in tool else tool}"
-    return [Fix(f"running {first}", f"Run {first} before {run}.", label, conditional=True)]
+    words = chosen[-1].words
+    asked_for = words[1].partition("=")[0] if program == "export" and words[1:] else ""
+    named = mentions(error.message, asked_for or f"{step.name} {step.subcommand}".strip())
+    named = named and bool(asked_for or step.subcommand or step.name not in tool)
+    guessed = not named and (edited or chosen[-1] not in setting_up)
+    advice = f"Run {first} before {run}."
+    return [Fix(f"running {first}", advice, label, True, named=named, guessed=guessed)]
 
 
-def _general_form(command: Command, error: str, task: str) -> str:
+def _general_form(command: Command, message: str, task: str) -> str:
     program, *rest = command.words
     if program == "export":
         pairs = (word.partition("=") for word in rest)
-        return " ".join([program, *(f"{n}={shown(n, v, error, task)}" for n, _, v in pairs)])
+        return " ".join([program, *(f"{n}={shown(n, v, message, task)}" for n, _, v in pairs)])
     if program in ("source", ".") and rest:
         standard = re.search(r"(?:\.?v?env/bin/activate|\.env\w*)$", rest[0])
         return f"source {standard[0] if standard else '<path>'}"
@@ -75,6 +82,6 @@ def _general_form(command: Command, error: str, task: str) -> str:
     if program == "mkdir":
         return "mkdir -p <directory>"
     invocation = Invocation.of(command)
-    if _INSTALLS.fullmatch(command.line) and _NOT_INSTALLED.search(error):
+    if _INSTALLS.fullmatch(command.line) and _NOT_INSTALLED.search(message):
         return " ".join((invocation.head, *invocation.arguments))  # The package is the lesson.
-    return invocation.general_form(error, task)
+    return invocation.general_form(message, task)

@@ -15,7 +15,10 @@ _NUMBERED = re.compile(
     r"[#@]?(?:[A-Z]{1,5}[-_]|[A-Zv])?\d+(?:\.\d+){0,2}(?:[a-z]{1,3}|[KMG]i?B?|[%CF])?"
 )
 _PREFIX = re.compile(r"[#@+:]|#?[A-Z]{1,5}[-_]?|[a-z]{1,8}(?:[-_:/]|://)")
-_SETTING = re.compile(r"[a-z]+(?:[-_ ][a-z]+){0,2}(?:-?\d)?|[A-Z]+(?:_[A-Z]+)?(?:-?\d)?")
+_SETTING = re.compile(
+    r"[a-z]+(?:[-_ ,][a-z]+){0,2}(?:-?\d)?|[A-Z]+(?:_[A-Z]+)?(?:-?\d)?"
+    r"|[a-z]\d\d?[a-z]|(?:linux|darwin|windows)/\w+"  # Such as `e2e`, and a platform.
+)
 _PERSONAL = re.compile(
     r"(?i)name|user|owner|author|customer|client|account|assign|review|approv|mail|login|host|city"
     r"|pass|token|secret|key|auth|message|title|text|body|note|query|comment|branch|file|string"

@@ -10,11 +10,12 @@ _SHELL_TOOL = re.compile(
     r"(?:^|[^a-z])(?:(?:ba|z|power)?sh(?:ell)?|terminal|exec(?:ute)?|run|cmd|command|cli)(?![a-z])"
 )
 _EDIT_TOOL = re.compile(r"edit|write(?!_stdin)|patch|replace|insert|create_file|^create$", re.I)
+SHELL_SETUP = ("cd", "export", "source", ".", "pushd", "set")
 _LOOKING = re.compile(
     r"(?:ls|cat|head|tail|less|nl|wc|[ef]?grep|rg|find|fd|tree|pwd|which|type|file|stat|echo|printf"
     r"|sleep|date|env|printenv|whoami|man|diff|sed|awk|sort|uniq|cut|jq|true|test|\[|command -v"
     r"|git (?:status|log|diff|show|grep|ls-files|remote -v|branch(?: -[arv]+)*$))(?: |$)"
-    r"|\S+ (?:\S+ )?(?:--help|-h|help|--version|list|ls|show|status)$"
+    r"|\S+ (?:\S+ )?(?:--help|-h|help|--version|list|ls|show|status|tasks)$"
 )
 _EDITING = re.compile(
     r"(?:sed|perl) (?:\S+ )*?-[a-z]*i|(?:apply_)?patch\b|tee (?!/tmp|/dev|\S*\.log)"
@@ -58,6 +59,11 @@ def edits(command: Command) -> bool:
 
 def only_looks(command: Command) -> bool:
     return bool(_LOOKING.match(" ".join(command.plain))) and not edits(command)
+
+
+def acts(command: Command) -> bool:
+    """Whether it does more than look around or set up the shell."""
+    return command.words[0] not in SHELL_SETUP and not only_looks(command)
 
 
 def checks(command: Command) -> bool:

@@ -4,9 +4,11 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
 
 from skillbook.learning.builtin import draw_lessons, find_incidents
 from skillbook.learning.traces import parse_run
+from skillbook.model.run import Run, Step
 
 # A program that no model knows, whose house rules show only in its errors.
 SHIPIT = r"""
@@ -92,3 +94,29 @@ def lessons(*runs):
 
 def signatures(*runs):
     return {incident.signature for incident in incidents(*runs)}
+
+
+EDIT = Step("tool", tool="Edit", arguments={"file_path": "src/a"}, result="ok", failed=False)
+
+
+def ran(line, output="", failed=False):
+    return Step("tool", tool="Bash", arguments={"command": line}, result=output, failed=failed)
+
+
+def refused(line, output):
+    return ran(line, output, failed=True)
+
+
+def session(*steps, task="Fix the bug.", status=None):
+    """A person's session with a coding agent."""
+    return Run(task, task, status, format="claude-code", steps=steps)
+
+
+def replay(*sessions):
+    """The findings of each session in turn, knowing the mistakes of those before it."""
+    seen, found = Counter(), []
+    for each in sessions:
+        new = find_incidents(each)
+        found.append(draw_lessons(new, seen))
+        seen.update({incident.signature for incident in new})
+    return found

@@ -140,3 +140,24 @@ def test_the_order_of_the_runs_changes_no_lesson():
     runs = [cured(*cure[:4]) for cure in CURES]
     runs.append(cured("day", "4 March", "2025/03/04", "invalid format"))
     assert findings(*runs) == findings(*reversed(runs))
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [
+        ("request exceeds the remaining storage", "there is enough storage"),
+        ("no licences left", "there are enough licences"),
+        ("invoice must be approved before it is paid", "It must be approved for `act`."),
+        ("job is not in the running state", "It must be running for `act`."),
+        ("cannot edit an archived page", "It must not be archived for `act`."),
+        ("the ticket is already closed", "It must not be closed for `act`."),
+        ("the split does not match the invoice total", "the split adds up"),
+        ("coupons are not accepted for renewals", "Do not use coupons"),
+        ("the item is out of stock", "each item is available"),
+        ("could not find the channel", "confirm that the channel exists"),
+    ],
+)
+def test_an_error_is_understood_in_any_trades_words(error, advice):
+    runs = [tool_run(("act", {}, f"Error: {error}"), task=task) for task in "ab"]
+    [lesson] = lessons(*runs)
+    assert advice in lesson
