@@ -156,7 +156,7 @@ def test_saved_sessions_are_learned_from_by_the_agents_name(cli, root, home):
     folder.mkdir(parents=True)
     lines = (json.dumps({"type": m["role"], "message": m, "cwd": cwd}) for m in messages)
     (folder / "session.jsonl").write_text("\n".join(lines))
-    assert outcomes(cli("learn", "--from", "claude-code", "--json", cwd=root).json) == ["applied"]
+    assert outcomes(cli("learn", "--from", "claude-code", "--json", cwd=root).json) == ["held"]
     [note] = (path.read_text() for path in root.glob("runs/*/*.json"))
     assert json.loads(note)["outcome"] == "unknown"
     assert "Yusuf" not in note
