@@ -15,7 +15,7 @@ from skillbook.book import Book
 from skillbook.errors import InvalidError
 from skillbook.model import limits
 from skillbook.model.naming import clip
-from skillbook.text.words import count as count
+from skillbook.text.plural import count as count
 
 if TYPE_CHECKING:
     from skillbook.model.result import DeltaResult, Result

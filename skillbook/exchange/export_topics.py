@@ -11,7 +11,8 @@ from skillbook.model import limits
 from skillbook.model.naming import clip, is_valid_name, key_words, slug
 from skillbook.model.skill import Skill
 from skillbook.model.splice import render
-from skillbook.text.words import count, singular
+from skillbook.text.plural import count
+from skillbook.text.words import singular
 
 MARK = {"generated-by": "skillbook export"}
 _PAGE_BYTES = limits.SKILL_FILE_BYTES // 4

@@ -18,7 +18,7 @@ from skillbook.recall.bundle import bundled_files
 from skillbook.recall.reader import Reader, filter_skills
 from skillbook.store.catalog import Catalog
 from skillbook.store.file_plan import counter_lines
-from skillbook.text.words import count
+from skillbook.text.plural import count
 
 ExportFormat = Literal["ace", "json", "zip", "agents-md", "topics"]
 TopicGrouping = Literal["section", "tag"]

@@ -13,7 +13,7 @@ from skillbook.exchange.readers.paths import read_path
 from skillbook.model import limits
 from skillbook.model.result import DeltaResult, Result
 from skillbook.store.history import safe_name
-from skillbook.text.words import count
+from skillbook.text.plural import count
 
 
 def import_path(

@@ -55,11 +55,6 @@ def sentences(text: str) -> list[str]:
     return [" ".join(part.split()) for part in _SENTENCE_END.split(text) if part.strip()]
 
 
-def count(number: int, noun: str) -> str:
-    """Such as "1 skill" or "1,200 skills"."""
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 @lru_cache(maxsize=1 << 16)
 def stem(word: str) -> str:
     """A rough stem of a lower-case word, for matching. It is not always a word itself."""

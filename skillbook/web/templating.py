@@ -14,7 +14,7 @@ from skillbook.model.dates import holds_on, today
 from skillbook.model.edits import EDITABLE_FIELDS, changes_between
 from skillbook.model.naming import clip
 from skillbook.model.skill import Skill
-from skillbook.text.words import count
+from skillbook.text.plural import count
 from skillbook.web.compare import compare
 from skillbook.web.untrusted import markdown, marked, reveal
 
