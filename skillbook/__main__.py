@@ -6,7 +6,7 @@ import sys
 def main() -> None:
     # An agent's hook has a second or less and must exit with 0, so it goes around typer.
     if sys.argv[1:2] == ["hook"]:
-        from skillbook.agents.hook import run_hook
+        from skillbook.agents.hooks.main import run_hook
 
         run_hook(sys.argv[2:])
     else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from skillbook.agents.hosts import HOSTS
-from skillbook.agents.install_target import InstallTarget
+from skillbook.agents.install.target import InstallTarget
 from skillbook.book import Book
 from skillbook.cli.common import (
     BookOption,
@@ -23,8 +23,8 @@ from skillbook.cli.common import (
 from skillbook.cli.model_status import model_lines
 
 if TYPE_CHECKING:
-    from skillbook.agents.agent_setup import InstallReport
-    from skillbook.agents.doctor import DoctorReport, InstalledAgent
+    from skillbook.agents.install.agent_setup import InstallReport
+    from skillbook.agents.install.doctor import DoctorReport, InstalledAgent
 
 AgentArgument = Annotated[
     Literal["claude-code", "codex", "cursor", "gemini", "copilot", "opencode"],
@@ -65,8 +65,8 @@ def install(
     as_json: JsonOption = False,
 ) -> None:
     """Wire the book into an agent: server, hooks, skills and the model that learns."""
-    from skillbook.agents.install import install
-    from skillbook.agents.worker import embed
+    from skillbook.agents.hooks.worker import embed
+    from skillbook.agents.install.installer import install
     from skillbook.cli.install_learning import LearningSetup
 
     host, target = HOSTS[agent], _target(user)
@@ -94,7 +94,7 @@ def uninstall(
     as_json: JsonOption = False,
 ) -> None:
     """Undo `install`. The book stays."""
-    from skillbook.agents.uninstall import uninstall
+    from skillbook.agents.install.uninstaller import uninstall
 
     report = uninstall(_target(user), HOSTS[agent], dry_run=dry_run)
     if not report.changes:
@@ -105,7 +105,7 @@ def uninstall(
 
 def doctor(book: BookOption = None, as_json: JsonOption = False) -> None:
     """Show what is wired, queued and failing, and how to mend it."""
-    from skillbook.agents.doctor import examine
+    from skillbook.agents.install.doctor import examine
 
     checkup = examine(Path.cwd(), book)
     if as_json:

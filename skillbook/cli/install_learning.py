@@ -8,12 +8,12 @@ from pathlib import Path
 
 import typer
 
-from skillbook.agents.agent_setup import InstallChange, InstallReport
-from skillbook.agents.hook_state import HookState
+from skillbook.agents.hooks.queue import MODEL_STEP, note_model_health
+from skillbook.agents.hooks.state import HookState
 from skillbook.agents.hosts import Host
-from skillbook.agents.install_target import InstallTarget
+from skillbook.agents.install.agent_setup import InstallChange, InstallReport
+from skillbook.agents.install.target import InstallTarget
 from skillbook.agents.past_sessions import files_of, past_sessions
-from skillbook.agents.queue import MODEL_STEP, note_model_health
 from skillbook.book import Book
 from skillbook.cli.common import count, say, warn
 from skillbook.cli.model_status import ORIGINS

@@ -69,12 +69,14 @@ def learn(
     models = {"default": model, "reflector": reflector, "curator": curator, "judge": judge}
     if queued and any(given is not None for given in (*models.values(), max_calls, max_tokens)):
         raise typer.BadParameter(
-            "--queued takes its models from SKILLBOOK_MODEL or skillbook.toml, and has no budget"
+            "--queued takes no model or budget options; it uses the model from SKILLBOOK_MODEL, "
+            "`skillbook install --model` or skillbook.toml"
         )
+    from skillbook.agents.hooks.queue import learn_queued, note_model_health
+    from skillbook.agents.hooks.state import HookState
+
     opened = open_book(book, agent, namespace)
     if queued:
-        from skillbook.agents.queue import learn_queued
-
         report = learn_queued(opened, outcome=outcome, dry_run=dry_run)
     else:
         report = opened.learn(
@@ -90,6 +92,9 @@ def learn(
             max_calls=max_calls,
             max_tokens=max_tokens,
         )
+        # A model that was named here need not be the one that the hooks use.
+        if report.usage and not (dry_run or any(models.values())):
+            note_model_health(HookState(opened.path), report)
     _warn_of_unlearned(report)
     if as_json:
         say_json(report.to_dict())

@@ -76,7 +76,7 @@ def commit_hand_edits(writer: Writer, *, dry_run: bool) -> DeltaResult:
 
 
 def _finished_task(desk: Desk, results: list[Result], run: Mapping[str, str]) -> Planned:
-    note = RunLink.model_validate({key: run.get(key, "") for key in RunLink.model_fields})
+    note = RunLink.model_validate({key: run.get(key, "") for key in ("key", "id", "outcome")})
     if all(other["key"] != note.key for other in read_run_notes(desk.draft.catalog).values()):
         led_to = [{"op": r.op, "outcome": r.outcome, "id": r.id} for r in results]
         clean = {key: without_secrets(text) for key, text in run.items() if key != "key"}

@@ -38,7 +38,7 @@ def save(request: PageRequest) -> Response:
     }
     if not (edits or request["held"]):
         return request.go_back(Notice("You changed nothing, so nothing was saved"))
-    sent = edits | ({"reason": request["reason"]} if edits and request["reason"].strip() else {})
+    sent = {**edits, "reason": request["reason"]} if edits and request["reason"].strip() else edits
     try:
         if request["held"]:
             delta = approve_as_seen(request, **sent)

@@ -7,7 +7,7 @@ import filelock
 import pytest
 
 from skillbook import Book
-from skillbook.agents.hook_state import HookState
+from skillbook.agents.hooks.state import HookState
 from skillbook.agents.hosts import HOSTS
 
 

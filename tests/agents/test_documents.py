@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skillbook.agents.commands import shell_line, words_of
-from skillbook.agents.jsonc import JsonDocument
-from skillbook.agents.toml import TomlDocument
+from skillbook.agents.install.commands import shell_line, words_of
+from skillbook.agents.install.jsonc import JsonDocument
+from skillbook.agents.install.toml import TomlDocument
 
 ENTRY = {"command": "C:/Program Files/é.exe", "args": ["serve"]}
 VALUES = st.recursive(

@@ -7,11 +7,14 @@ import time
 import pytest
 
 from skillbook import Book, GitError
-from skillbook.agents.briefing import lessons_text
-from skillbook.agents.hook_state import HookState
-from skillbook.agents.queue import learn_due
+from skillbook.agents.hooks.briefing import lessons_text
+from skillbook.agents.hooks.event import HookEvent
+from skillbook.agents.hooks.handlers import handle
+from skillbook.agents.hooks.queue import learn_due
+from skillbook.agents.hooks.state import HookState
 from skillbook.learning.traces.text import cleaned
 from skillbook.model.skill import Skill
+from tests.sessions import write_session
 
 TTLS = "The cache keys all expire together; fix the TTLs"
 
@@ -54,7 +57,7 @@ def test_a_long_lesson_is_named_and_never_cut():
 
 def test_a_new_agent_is_told_where_to_resume(cli, project, book, hook):
     cli("install", "codex", cwd=project)
-    assert hook("start", "codex") == ""
+    assert "orders" not in hook("start", "codex")
     book.sessions.start("migration", in_progress="Convert the orders table")
     assert "Convert the orders table" in hook("start", "codex")
 
@@ -96,28 +99,37 @@ def test_hooks_import_nothing_heavy(project, book, transcript, event, also):
     sent = {"prompt": TTLS, "transcript_path": transcript("one")}
     lines = run_hook(program, project, event, sent=sent).stderr.decode().splitlines()
     imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "skillbook.agents.hook_state" in imported
+    assert "skillbook.agents.hooks.state" in imported
     assert not imported & {"typer", "pydantic", "git", "mcp", *also}
 
 
-def test_a_prompt_waits_for_no_cold_book(monkeypatch, capsys, project, book):
-    from skillbook.agents.briefing import brief
-    from skillbook.agents.hook import Call
-
+def test_a_prompt_waits_for_no_cold_book(project, book):
     for number in range(70):
         folder = book.path / f"skills/tip-{number}"
         folder.mkdir()
         text = "Jitter cache TTLs, or keys expire together." if number == 7 else f"Tip {number}."
         (folder / "SKILL.md").write_text(f"---\nname: tip-{number}\ndescription: {text}\n---\n")
-    jobs = []
-    monkeypatch.setenv("HF_HUB_OFFLINE", "0")
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-    monkeypatch.setattr(HookState, "start_worker", lambda _, *job: jobs.append(job))
-    call = Call(["prompt"])
-    call.sent = {"prompt": "cache keys expire together"}
-    brief(call, HookState(book.path))
-    assert "[tip-7]" in capsys.readouterr().out
-    assert [(job, environment["HF_HUB_OFFLINE"]) for job, environment in jobs] == [("embed", "0")]
+    event = HookEvent(["prompt"], {"prompt": "cache keys expire together"})
+    reply = handle(event, HookState(book.path))
+    assert "[tip-7]" in reply.context and reply.job == "embed"
+
+
+def test_remember_is_learned_when_its_turn_ends(tmp_path, book):
+    state, rule = HookState(book.path), "Deploy on Mondays only."
+    path = write_session(tmp_path / "one.jsonl", f"remember: {rule}")
+    sent = {"session_id": "one", "transcript_path": str(path), "prompt": f"remember: {rule}"}
+    jobs = [handle(HookEvent([name], sent), state).job for name in ("stop", "prompt", "stop")]
+    assert jobs == [None, None, "learn"]
+    learn_due(book)
+    assert [skill.content for skill in book.list()] == [rule]
+    assert handle(HookEvent(["stop"], sent), state).job is None
+
+
+def test_only_an_agent_with_no_model_is_asked_to_propose_lessons(monkeypatch, book):
+    start, state = HookEvent(["start"], {}), HookState(book.path)
+    assert "propose_lesson" in handle(start, state).context
+    monkeypatch.setenv("SKILLBOOK_MODEL", "claude")
+    assert handle(start, state).context == ""
 
 
 def test_a_session_stays_queued_until_its_commit_lands(cli, project, book, transcript):

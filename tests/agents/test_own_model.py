@@ -11,8 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from skillbook import Book
-from skillbook.agents.hook_state import HookState
-from skillbook.agents.queue import learn_due
+from skillbook.agents.hooks.queue import learn_due
+from skillbook.agents.hooks.state import HookState
 from skillbook.learning.models import spending
 from skillbook.learning.models.user_settings import load_user_settings, settings_file
 

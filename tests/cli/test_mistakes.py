@@ -2,7 +2,7 @@
 
 import pytest
 
-from skillbook.agents import gateway
+from skillbook.agents.install import gateway
 from tests.lessons import JITTER
 
 WHOLE = "---\nname: jitter\ndescription: Spread expiry.\n---\nAdd jitter.\n"

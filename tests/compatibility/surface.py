@@ -14,7 +14,7 @@ from typer.main import get_command
 import skillbook
 import skillbook.lint
 from skillbook import Book
-from skillbook.agents import hook
+from skillbook.agents.hooks import event as hook
 from skillbook.cli.app import build
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import skillbook
-from skillbook import Book, options
+from skillbook import Book, Tools, options
 from skillbook.learning.learn import learn
 from skillbook.learning.training.adapt import adapt
 from skillbook.learning.training.bench import Setup
@@ -52,12 +52,16 @@ def test_the_declared_options_are_those_that_are_accepted(declared, accepted):
     assert declared.__optional_keys__ == accepted
 
 
+def class_names():
+    files = Path(skillbook.__file__).parent.rglob("*.py")
+    return [name for f in files for name in re.findall(r"(?m)^class (\w+)", f.read_text("utf-8"))]
+
+
 def test_every_class_that_the_api_hands_out_is_exported():
-    package = (inspect.getfile(skillbook)).removesuffix("__init__.py")
-    sources = "".join(path.read_text("utf-8") for path in Path(package).rglob("*.py"))
-    defined = set(re.findall(r"(?m)^class (\w+)", sources))
+    """The tools answer with plain dicts, whose shapes the snapshot holds as JSON."""
+    defined = set(class_names())
     handed_out = set()
-    for kind in (kind for kind in PUBLIC if not typing.is_typeddict(kind)):
+    for kind in (kind for kind in PUBLIC if not typing.is_typeddict(kind) and kind is not Tools):
         fields = [t for name, t in inspect.get_annotations(kind).items() if name[0] != "_"]
         returns = [getattr(m, "__annotations__", {}).get("return") for m in methods_of(kind)]
         handed_out |= set(re.findall(r"\w+", str([*fields, *returns])))
@@ -65,6 +69,4 @@ def test_every_class_that_the_api_hands_out_is_exported():
 
 
 def test_no_class_name_is_used_twice():
-    files = Path(skillbook.__file__).parent.rglob("*.py")
-    names = Counter(n for f in files for n in re.findall(r"(?m)^class (\w+)", f.read_text("utf-8")))
-    assert [name for name, count in names.items() if count > 1] == []
+    assert [name for name, count in Counter(class_names()).items() if count > 1] == []

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skillbook.errors import EmbedderError
-from skillbook.recall.search.model_files import ModelFiles, find_model
+from skillbook.recall.search.model_files import ModelFiles, find_model, needs_download
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -18,6 +18,7 @@ Matrix = NDArray[np.float32]
 _MAX_TOKENS = 256
 _MAX_CHARACTERS = 16 * _MAX_TOKENS
 _TOKENS_PER_BATCH = 1024
+_MOST_TEXTS_OFFLINE = 64
 
 
 class Embedder:
@@ -29,6 +30,18 @@ class Embedder:
     def embed(self, texts: Sequence[str]) -> Matrix:
         """One unit row for each text. The model reads a text's first 256 tokens."""
         return _load(self.model).embed(texts)
+
+
+class OfflineEmbedder(Embedder):
+    """Refuses to download its model or embed a whole book. Search then goes by words."""
+
+    was_unready = False
+
+    def embed(self, texts: Sequence[str]) -> Matrix:
+        if len(texts) > _MOST_TEXTS_OFFLINE or needs_download(self.model):
+            self.was_unready = True
+            raise EmbedderError("The book is being embedded in the background.")
+        return super().embed(texts)
 
 
 class _LoadedModel:

@@ -26,6 +26,10 @@ def find_model(model: str) -> ModelFiles:
     return _cached(model) or _download(model)
 
 
+def needs_download(model: str) -> bool:
+    return not (Path(model).expanduser().is_dir() or _cached(model))
+
+
 def _files_in(folder: Path) -> ModelFiles | None:
     weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
     if weights and (folder / _TOKENIZER).is_file():

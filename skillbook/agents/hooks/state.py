@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from skillbook.errors import NotFoundError, SkillbookError
+from skillbook.files import write_atomically
 from skillbook.git.repository import find_repository
 
 HOOKS_VARIABLE = "SKILLBOOK_HOOKS"
@@ -81,6 +82,16 @@ class HookState:
                 sessions.setdefault(key, []).append(self.folder / "queue" / name)
         return sorted(map(QueuedSession, sessions.values()), key=lambda session: -session.age)
 
+    def hurry(self, session: str) -> None:
+        """Have a session learned when its turn ends, without waiting for its own end."""
+        _write(self.folder / f"hurry-{_key(session)}", {})
+
+    def take_hurry(self, session: str) -> bool:
+        mark = self.folder / f"hurry-{_key(session)}"
+        if was_set := mark.exists():
+            mark.unlink(missing_ok=True)
+        return was_set
+
     def note_hook(self, agent: str) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / f"ran-{_key(agent)}").touch()
@@ -104,7 +115,7 @@ class HookState:
         found = [{key: str(note.get(key)) for key in ("at", "step", "error")} for note in notes]
         return sorted(found, key=lambda note: note["at"], reverse=True)
 
-    def start_worker(self, job: str, environment: Mapping[str, str] = os.environ) -> None:
+    def start_worker(self, job: str) -> None:
         """It shares no stream or process group with the hook, so the agent does not wait for it."""
         import subprocess
 
@@ -113,12 +124,12 @@ class HookState:
             flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         subprocess.Popen(
             # -P: a project's own `json.py` or `skillbook/` must not be imported.
-            [sys.executable, "-P", "-m", "skillbook.agents.worker", job, str(self.book)],
+            [sys.executable, "-P", "-m", "skillbook.agents.hooks.worker", job, str(self.book)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             cwd=self.book,
-            env={**environment, HOOKS_VARIABLE: "off"},
+            env={**os.environ, HOOKS_VARIABLE: "off"},
             start_new_session=True,
             creationflags=flags,
         )
@@ -151,7 +162,4 @@ def _read(file: Path) -> dict[str, object]:
 
 
 def _write(file: Path, fields: Mapping[str, object]) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    temporary = file.with_suffix(f".{os.getpid()}")
-    temporary.write_bytes(json.dumps(fields).encode())
-    os.replace(temporary, file)
+    write_atomically(file, json.dumps(fields).encode())

@@ -5,12 +5,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillbook.agents import entries
-from skillbook.agents.commands import book_in
-from skillbook.agents.config_file import ConfigFile
 from skillbook.agents.hosts import Host
-from skillbook.agents.install_target import InstallTarget
-from skillbook.agents.jsonc import Keys
+from skillbook.agents.install import entries
+from skillbook.agents.install.commands import book_in
+from skillbook.agents.install.config_file import ConfigFile
+from skillbook.agents.install.jsonc import Keys
+from skillbook.agents.install.target import InstallTarget
 from skillbook.errors import SkillbookError
 from skillbook.git.excludes import exclude
 from skillbook.store.locate import find_book

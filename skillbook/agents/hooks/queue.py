@@ -11,7 +11,7 @@ from typing import Literal
 
 import filelock
 
-from skillbook.agents.hook_state import HookState, QueuedSession
+from skillbook.agents.hooks.state import HookState, QueuedSession
 from skillbook.agents.past_sessions import files_of
 from skillbook.book import Book
 from skillbook.errors import SkillbookError

@@ -1,10 +1,10 @@
 """Take out what `install` put in. The book, and the sessions in its queue, stay."""
 
-from skillbook.agents import entries, gateway
-from skillbook.agents.agent_setup import AgentSetup, InstallChange, InstallReport
 from skillbook.agents.hosts import HOSTS, Host
-from skillbook.agents.install_target import InstallTarget
-from skillbook.agents.permissions import tool_permission
+from skillbook.agents.install import entries, gateway
+from skillbook.agents.install.agent_setup import AgentSetup, InstallChange, InstallReport
+from skillbook.agents.install.permissions import tool_permission
+from skillbook.agents.install.target import InstallTarget
 from skillbook.learning.models.user_settings import load_user_settings, save_model, settings_file
 from skillbook.links import folders as links
 

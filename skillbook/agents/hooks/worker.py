@@ -6,8 +6,8 @@ from pathlib import Path
 
 import filelock
 
-from skillbook.agents.hook_state import HookState
-from skillbook.agents.queue import learn_due
+from skillbook.agents.hooks.queue import learn_due
+from skillbook.agents.hooks.state import HookState
 from skillbook.book import Book
 
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from skillbook.agents import entries
-from skillbook.agents.agent_setup import AgentSetup
-from skillbook.agents.config_file import ConfigFile
-from skillbook.agents.jsonc import Keys
+from skillbook.agents.install import entries
+from skillbook.agents.install.agent_setup import AgentSetup
+from skillbook.agents.install.config_file import ConfigFile
+from skillbook.agents.install.jsonc import Keys
 
 _CLAUDE_RULE = f"mcp__{entries.NAME}"
 _SERVER_SETTINGS = {"codex": ("default_tools_approval_mode", "approve"), "gemini": ("trust", True)}

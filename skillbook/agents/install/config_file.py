@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from skillbook.agents.jsonc import JsonDocument, Keys
-from skillbook.agents.toml import TomlDocument
+from skillbook.agents.install.jsonc import JsonDocument, Keys
+from skillbook.agents.install.toml import TomlDocument
 from skillbook.errors import InvalidError, SkillbookError
 
 _UNTOUCHED = "Nothing was changed."

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from skillbook.agents.config_file import ConfigFile
 from skillbook.agents.hosts import Host, ServerFile
-from skillbook.agents.jsonc import Keys
+from skillbook.agents.install.config_file import ConfigFile
+from skillbook.agents.install.jsonc import Keys
 
 NAME = "skillbook"
 APPROVED = ("enabledMcpjsonServers",)

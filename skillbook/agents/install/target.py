@@ -81,7 +81,7 @@ class InstallTarget:
             return InstallManifest()
 
     def keep(self, manifest: InstallManifest) -> None:
-        from skillbook.agents.config_file import write_whole
+        from skillbook.agents.install.config_file import write_whole
 
         agents = {
             name: [book and self.name_of(book), namespace]

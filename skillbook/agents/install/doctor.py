@@ -9,14 +9,14 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from skillbook.agents import entries, gateway
-from skillbook.agents.agent_setup import AgentSetup
-from skillbook.agents.commands import book_in, words_of
-from skillbook.agents.hook_state import HookState, hooks_are_off
+from skillbook.agents.hooks.queue import MODEL_STEP, why_hooks_only_queue
+from skillbook.agents.hooks.state import HookState, hooks_are_off
 from skillbook.agents.hosts import HOSTS, Host
-from skillbook.agents.install_target import InstallTarget
-from skillbook.agents.permissions import tool_permission
-from skillbook.agents.queue import MODEL_STEP, why_hooks_only_queue
+from skillbook.agents.install import entries, gateway
+from skillbook.agents.install.agent_setup import AgentSetup
+from skillbook.agents.install.commands import book_in, words_of
+from skillbook.agents.install.permissions import tool_permission
+from skillbook.agents.install.target import InstallTarget
 from skillbook.book import Book
 from skillbook.errors import NotFoundError, SkillbookError
 from skillbook.learning.models.status import ModelStatus, model_status

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from skillbook.agents.config_file import write_whole
+from skillbook.agents.install.config_file import write_whole
 from skillbook.store.store import Store
 
 NAME = "skillbook"

@@ -3,13 +3,13 @@
 import os
 from pathlib import Path
 
-from skillbook.agents import entries, gateway, permissions
-from skillbook.agents.agent_setup import AgentSetup, InstallChange, InstallReport
-from skillbook.agents.commands import Commands
-from skillbook.agents.config_file import ConfigFile
+from skillbook.agents.hooks.queue import why_hooks_only_queue
 from skillbook.agents.hosts import HOSTS, Host
-from skillbook.agents.install_target import InstallChoices, InstallTarget
-from skillbook.agents.queue import why_hooks_only_queue
+from skillbook.agents.install import entries, gateway, permissions
+from skillbook.agents.install.agent_setup import AgentSetup, InstallChange, InstallReport
+from skillbook.agents.install.commands import Commands
+from skillbook.agents.install.config_file import ConfigFile
+from skillbook.agents.install.target import InstallChoices, InstallTarget
 from skillbook.book import Book
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.runner import Git

@@ -9,7 +9,7 @@ import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillbook.agents.install_target import InstallChoices, InstallTarget
+from skillbook.agents.install.target import InstallChoices, InstallTarget
 from skillbook.errors import NotFoundError
 from skillbook.store.locate import find_book
 

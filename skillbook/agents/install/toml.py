@@ -6,7 +6,7 @@ from typing import Any
 
 import tomlkit
 
-from skillbook.agents.jsonc import Keys
+from skillbook.agents.install.jsonc import Keys
 
 
 class TomlDocument:

@@ -1,0 +1,1 @@
+"""What runs when an agent calls a hook, and the worker that learns from queued sessions."""

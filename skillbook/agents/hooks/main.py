@@ -1,0 +1,94 @@
+"""The process behind `skillbook hook EVENT --agent NAME [--book DIR] [--namespace NAME] [--user]`.
+
+Agents' config files hold this command line, so it may grow but never change. It exits with 0
+whatever happens, because 2 would block the user's prompt. `stop` and `end` have about a second,
+so this module and those that it imports at the top use the standard library alone.
+"""
+
+import json
+import os
+import re
+import sys
+
+from skillbook.agents.hooks.event import EVENTS, HookEvent, HookReply
+from skillbook.agents.hooks.handlers import handle
+from skillbook.agents.hooks.state import HookState, hooks_are_off
+from skillbook.errors import InvalidError, NotFoundError
+
+_MOST_SECONDS = 12  # Under the time-out that `install` sets.
+_USAGE = (
+    f"usage: skillbook hook {'|'.join(EVENTS)} --agent NAME [--book DIR] [--namespace NAME]\n"
+    "An agent runs this with its event as JSON on stdin. `skillbook install` sets it up."
+)
+
+
+def run_hook(argv: list[str]) -> None:
+    try:
+        if not argv or argv[0] not in EVENTS or sys.stdin.isatty():
+            print(_USAGE, file=sys.stderr, flush=True)
+        else:
+            _run(argv, _object_in(sys.stdin.buffer.read()))
+    finally:
+        # Whatever was raised or could not be flushed. It also spares the model's slow teardown.
+        os._exit(0)
+
+
+def _run(argv: list[str], sent: dict[str, object] | None) -> None:
+    event = HookEvent(argv, sent or {})
+    # Cursor runs Claude Code's hooks, and is not that agent.
+    if hooks_are_off() or "cursor_version" in event.sent:
+        return
+    try:
+        state = HookState(event.find_book())
+    except NotFoundError:
+        return  # Most folders have no book.
+    try:
+        if sent is None:
+            raise InvalidError("it was not sent a JSON object; run `skillbook install` again")
+        state.note_hook(event.agent)
+        if event.name in ("start", "prompt"):
+            _limit_time(event, state)
+        reply = handle(event, state)
+        if reply.context:
+            print(json.dumps(_output(event, reply)), flush=True)
+        if reply.job:
+            state.start_worker(reply.job)
+        state.clear_failure(str(event))
+    except Exception as error:
+        state.note_failure(str(event), error)
+
+
+def _output(event: HookEvent, reply: HookReply) -> dict[str, object]:
+    """The trace readers strip this tag, so that no lesson is learned from itself."""
+    from skillbook.agents.hosts import HOSTS
+
+    host = HOSTS.get(event.agent)
+    names = host.events if host and host.events else HOSTS["claude-code"].events
+    text = re.sub(r"(?i)<(?=\s*/?\s*skillbook)", "&lt;", reply.context.strip())
+    return {
+        "hookSpecificOutput": {
+            "hookEventName": event.text("hook_event_name") or names[event.name],
+            "additionalContext": f"<skillbook>\n{text}\n</skillbook>",
+        }
+    }
+
+
+def _limit_time(event: HookEvent, state: HookState) -> None:
+    import threading
+
+    def give_up() -> None:
+        cause = f"it took over {_MOST_SECONDS} seconds; run `skillbook search x` to fill the caches"
+        try:
+            state.note_failure(str(event), cause)
+        finally:
+            os._exit(0)
+
+    threading.Timer(_MOST_SECONDS, give_up).start()
+
+
+def _object_in(data: bytes) -> dict[str, object] | None:
+    try:
+        sent = json.loads(data.decode("utf-8-sig", errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return sent if isinstance(sent, dict) else None
