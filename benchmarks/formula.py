@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillbook import Book
-from skillbook.learning.models.interface import Message
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.spec import parse_spec
+from skillbook.learning.llm.interface import Message
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.spec import parse_spec
 
 PATIENCE = 1800  # Seconds for one reply from a model that runs on a busy processor.
 

@@ -17,10 +17,10 @@ from typing import Any, Literal, NamedTuple
 from matching import Figure
 
 from skillbook import Book
-from skillbook.learning.models.interface import Message
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.replies import Shape
-from skillbook.learning.models.spec import parse_spec
+from skillbook.learning.llm.interface import Message
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.replies import Shape
+from skillbook.learning.llm.spec import parse_spec
 from skillbook.learning.roles.excerpt import quoted
 
 Turn = dict[str, Any]

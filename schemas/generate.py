@@ -6,13 +6,13 @@ from typing import Annotated, Any, get_type_hints
 
 from pydantic import ConfigDict, Field, TypeAdapter, create_model
 
-from skillbook.model import limits, record
-from skillbook.model.delta import Operation
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.policy import Policy
-from skillbook.model.result import DeltaResult
-from skillbook.model.run import RunStatus
-from skillbook.model.skill import Skill
+from skillbook.domain import limits, record
+from skillbook.domain.delta import Operation
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.policy import Policy
+from skillbook.domain.result import DeltaResult
+from skillbook.domain.run import RunStatus
+from skillbook.domain.skill import Skill
 
 _OPEN = ConfigDict(extra="allow")
 

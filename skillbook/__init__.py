@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from skillbook.book import Book
     from skillbook.curation.previews import ReviewItem
     from skillbook.curation.refine.report import RefineReport
+    from skillbook.domain.lesson import Lesson
+    from skillbook.domain.result import DeltaResult, MergeResult, Outcome, Result
+    from skillbook.domain.run import Run, Step
+    from skillbook.domain.skill import Skill
     from skillbook.errors import (
         EmbedderError,
         GitError,
@@ -16,18 +20,14 @@ if TYPE_CHECKING:
         NotFoundError,
         SkillbookError,
     )
+    from skillbook.evaluation.adapt import Adaptation
+    from skillbook.evaluation.bench import Attempt
+    from skillbook.evaluation.evaluate import Answer, Evaluation
+    from skillbook.evaluation.intervals import Estimate
     from skillbook.exchange.diff import BookDiff, DiffEntry
     from skillbook.exchange.exporting import Exported
-    from skillbook.learning.models.meter import Usage
+    from skillbook.learning.llm.meter import Usage
     from skillbook.learning.report import Discarded, LearnReport, Unlearned
-    from skillbook.learning.training.adapt import Adaptation
-    from skillbook.learning.training.bench import Attempt
-    from skillbook.learning.training.evaluate import Answer, Evaluation
-    from skillbook.learning.training.intervals import Estimate
-    from skillbook.model.lesson import Lesson
-    from skillbook.model.result import DeltaResult, MergeResult, Outcome, Result
-    from skillbook.model.run import Run, Step
-    from skillbook.model.skill import Skill
     from skillbook.options import (
         AdaptOptions,
         AddOptions,
@@ -109,16 +109,16 @@ _NAMES_BY_MODULE = {
     "errors": "EmbedderError GitError InvalidError NotFoundError SkillbookError",
     "exchange.diff": "BookDiff DiffEntry",
     "exchange.exporting": "Exported",
-    "learning.models.meter": "Usage",
+    "learning.llm.meter": "Usage",
     "learning.report": "Discarded LearnReport Unlearned",
-    "learning.training.adapt": "Adaptation",
-    "learning.training.bench": "Attempt",
-    "learning.training.evaluate": "Answer Evaluation",
-    "learning.training.intervals": "Estimate",
-    "model.lesson": "Lesson",
-    "model.result": "DeltaResult MergeResult Outcome Result",
-    "model.run": "Run Step",
-    "model.skill": "Skill",
+    "evaluation.adapt": "Adaptation",
+    "evaluation.bench": "Attempt",
+    "evaluation.evaluate": "Answer Evaluation",
+    "evaluation.intervals": "Estimate",
+    "domain.lesson": "Lesson",
+    "domain.result": "DeltaResult MergeResult Outcome Result",
+    "domain.run": "Run Step",
+    "domain.skill": "Skill",
     "options": "AdaptOptions AddOptions ApproveOptions EvaluateOptions"
     " LearnOptions RunOutcome UpdateOptions VoteKind",
     "progress.features": "Feature FeatureStep Features",

@@ -11,7 +11,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
-from skillbook.model.actor import Actor
+from skillbook.domain.actor import Actor
 from skillbook.recall.reader import Day, Reader, filter_skills
 from skillbook.recall.search.resources import SearchResources
 from skillbook.store.locate import find_book
@@ -21,15 +21,15 @@ if TYPE_CHECKING:
     from skillbook.curation.previews import ReviewItem
     from skillbook.curation.refine import RefineReport
     from skillbook.curation.writer import Writer
+    from skillbook.domain.result import DeltaResult, MergeResult
+    from skillbook.domain.skill import Skill
+    from skillbook.evaluation.adapt import Adaptation
+    from skillbook.evaluation.evaluate import Evaluation
+    from skillbook.evaluation.tasks import TaskSource
     from skillbook.exchange.diff import BookDiff
     from skillbook.exchange.exporting import Exported, ExportFormat, TopicGrouping
     from skillbook.learning.intake import Progress, Source
     from skillbook.learning.report import LearnReport
-    from skillbook.learning.training.adapt import Adaptation
-    from skillbook.learning.training.evaluate import Evaluation
-    from skillbook.learning.training.tasks import TaskSource
-    from skillbook.model.result import DeltaResult, MergeResult
-    from skillbook.model.skill import Skill
     from skillbook.options import (
         AdaptOptions,
         AddOptions,
@@ -316,8 +316,8 @@ class Book:
         **options: Unpack[LearnOptions],
     ) -> LearnReport:
         """Learn from files, folders, `Run`s or plain dicts. `outcome` fills a missing one."""
+        from skillbook.domain.run import Run
         from skillbook.learning.learn import learn
-        from skillbook.model.run import Run
 
         sources = [runs] if isinstance(runs, str | os.PathLike | Run | Mapping) else runs
         return learn(
@@ -326,7 +326,7 @@ class Book:
 
     def adapt(self, tasks: TaskSource, **options: Unpack[AdaptOptions]) -> Adaptation:
         """Do the tasks with the book and learn from them."""
-        from skillbook.learning.training.adapt import adapt
+        from skillbook.evaluation.adapt import adapt
 
         return adapt(self._writer, tasks, **options)
 
@@ -339,7 +339,7 @@ class Book:
         **options: Unpack[EvaluateOptions],
     ) -> Evaluation:
         """Score the book on the tasks, against no book or `base`. Writes nothing."""
-        from skillbook.learning.training.evaluate import evaluate
+        from skillbook.evaluation.evaluate import evaluate
 
         past, other = (self.as_of(when)._reader if when else None for when in (as_of, base))
         return evaluate(self._reader, tasks, as_of=past, base=other, **options)

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from skillbook.model.skill import About, Scope
+from skillbook.domain.skill import About, Scope
 
 if TYPE_CHECKING:
-    from skillbook.learning.training.adapt import Adaptation
-    from skillbook.learning.training.tasks import TaskSource
+    from skillbook.evaluation.adapt import Adaptation
+    from skillbook.evaluation.tasks import TaskSource
 
 VoteKind = Literal["helpful", "harmful"]
 RunOutcome = Literal["success", "failed", "unknown"]

@@ -18,11 +18,11 @@ from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
 
 from skillbook.book import Book
+from skillbook.domain.result import DeltaResult
 from skillbook.errors import GitError, InvalidError, NotFoundError, SkillbookError
 from skillbook.learning.report import LearnReport
 from skillbook.learning.traces import find_run_files
 from skillbook.lint import Finding, lint
-from skillbook.model.result import DeltaResult
 from skillbook.options import RunOutcome
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.worktree import is_editor_file

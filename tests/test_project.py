@@ -16,9 +16,9 @@ from tests.lessons import JITTER, UTC
 
 ROOT = Path(__file__).parents[1]
 LAYERS = [
-    {"errors", "files", "meter"},
+    {"errors", "files", "progress_bar"},
     {"text"},
-    {"model"},
+    {"domain"},
     {"git"},
     {"store"},
     {"recall"},
@@ -27,7 +27,8 @@ LAYERS = [
     {"lint", "progress"},
     {"exchange"},
     {"learning"},
-    {"book"},
+    {"evaluation"},
+    {"book", "options"},
     {"tools"},
     {"server", "web", "agents", "watching"},
     {"cli"},

@@ -12,8 +12,8 @@ from typing import Any
 from depot import USAGE
 from tasks import TEST_NAMES, TRAINING_NAMES
 
-from skillbook.learning.models.interface import BadReplyError, Message
-from skillbook.learning.models.model import Model
+from skillbook.learning.llm.interface import BadReplyError, Message
+from skillbook.learning.llm.model import Model
 
 NAMES = sorted([*TRAINING_NAMES, *TEST_NAMES, "coupons", "photos", "cache"])
 

@@ -15,10 +15,10 @@ from summary import rewritten_summary
 from tasks import WITHOUT_RULE, held_out_tasks, training_tasks
 
 from skillbook import Book
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.reply_cache import ReplyCache
-from skillbook.learning.models.spec import parse_spec
-from skillbook.learning.training.intervals import Estimate, mean_score, paired_difference
+from skillbook.evaluation.intervals import Estimate, mean_score, paired_difference
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.reply_cache import ReplyCache
+from skillbook.learning.llm.spec import parse_spec
 
 ARMS = ("built-in", "model", "summary")
 TRAINING_TRIES = 3

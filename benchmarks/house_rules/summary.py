@@ -5,8 +5,8 @@ from typing import Any
 
 from agent import Agent
 
-from skillbook.learning.models.interface import BadReplyError, Message
-from skillbook.learning.models.model import Model
+from skillbook.learning.llm.interface import BadReplyError, Message
+from skillbook.learning.llm.model import Model
 from skillbook.learning.roles.excerpt import excerpt_of
 from skillbook.learning.traces import parse_run
 

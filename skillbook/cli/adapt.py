@@ -21,10 +21,10 @@ from skillbook.cli.common import (
     say_results,
     warn,
 )
-from skillbook.model.result import Result
+from skillbook.domain.result import Result
 
 if TYPE_CHECKING:
-    from skillbook.learning.training.adapt import Adaptation
+    from skillbook.evaluation.adapt import Adaptation
 
 
 def adapt(

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from skillbook.book import Book
+from skillbook.domain import limits
+from skillbook.domain.naming import clip
 from skillbook.errors import InvalidError
-from skillbook.model import limits
-from skillbook.model.naming import clip
 from skillbook.text.plural import count as count
 
 if TYPE_CHECKING:
-    from skillbook.model.result import DeltaResult, Result
+    from skillbook.domain.result import DeltaResult, Result
 
 BookOption = Annotated[
     Path | None,

@@ -21,11 +21,11 @@ from skillbook.cli.common import (
     warn,
 )
 from skillbook.errors import SkillbookError
-from skillbook.meter import Meter
+from skillbook.progress_bar import Meter
 
 if TYPE_CHECKING:
-    from skillbook.learning.training.evaluate import Evaluation
-    from skillbook.learning.training.intervals import Estimate
+    from skillbook.evaluation.evaluate import Evaluation
+    from skillbook.evaluation.intervals import Estimate
 
 _CANNOT_BE_TESTED = 125
 """Tells `git bisect run` to skip the commit, where 1 would blame it."""

@@ -16,7 +16,7 @@ from skillbook.cli.common import (
     say_json,
     warn,
 )
-from skillbook.model.naming import clip
+from skillbook.domain.naming import clip
 
 app = typer.Typer(
     help="Track features and the test steps that each must pass.",

@@ -19,7 +19,7 @@ from skillbook.cli.common import (
     say_json,
 )
 from skillbook.cli.read import headline
-from skillbook.model.naming import clip
+from skillbook.domain.naming import clip
 
 _VERBS = {
     "recurrence": "seen again", "edit": "edited", "approve": "approved", "reject": "rejected",

@@ -21,12 +21,12 @@ from skillbook.cli.common import (
     warn,
     warn_if_held,
 )
-from skillbook.meter import Meter
+from skillbook.progress_bar import Meter
 
 if TYPE_CHECKING:
+    from skillbook.domain.result import DeltaResult
     from skillbook.exchange.exporting import ExportFormat, TopicGrouping
     from skillbook.exchange.import_entry import ImportResult
-    from skillbook.model.result import DeltaResult
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".zip": "zip", ".md": "agents-md", ".txt": "ace"}
 

@@ -18,18 +18,18 @@ from skillbook.book import Book
 from skillbook.cli.common import count, say, warn
 from skillbook.cli.model_status import ORIGINS
 from skillbook.errors import NotFoundError
-from skillbook.learning.models.presets import PRESETS
-from skillbook.learning.models.settings import spec_of
-from skillbook.learning.models.spec import parse_spec
-from skillbook.learning.models.status import ModelStatus, model_status
-from skillbook.learning.models.user_settings import (
+from skillbook.learning.llm.presets import PRESETS
+from skillbook.learning.llm.settings import spec_of
+from skillbook.learning.llm.spec import parse_spec
+from skillbook.learning.llm.status import ModelStatus, model_status
+from skillbook.learning.llm.user_settings import (
     load_user_settings,
     save_daily_tokens,
     save_model,
     settings_file,
 )
 from skillbook.learning.report import LearnReport
-from skillbook.meter import Meter
+from skillbook.progress_bar import Meter
 from skillbook.store.locate import CONFIG_FILE, find_book
 
 _MOST_PAST_SESSIONS = 20

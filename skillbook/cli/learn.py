@@ -20,7 +20,7 @@ from skillbook.cli.common import (
     warn,
 )
 from skillbook.errors import NotFoundError
-from skillbook.meter import Meter
+from skillbook.progress_bar import Meter
 
 if TYPE_CHECKING:
     from skillbook.learning.report import LearnReport

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from skillbook.learning.models.status import ModelStatus
+    from skillbook.learning.llm.status import ModelStatus
 
 ORIGINS = {
     "environment": "set in the environment",

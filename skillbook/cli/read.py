@@ -20,7 +20,7 @@ from skillbook.cli.common import (
     say_json,
     warn,
 )
-from skillbook.model.skill import Skill
+from skillbook.domain.skill import Skill
 
 SectionOption = Annotated[
     str | None, typer.Option("--section", help="Show only the skills in this section.")

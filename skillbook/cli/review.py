@@ -19,8 +19,8 @@ from skillbook.cli.common import (
     warn,
 )
 from skillbook.cli.review_walk import UNCONFIRMED, show, summary, walk
+from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import NotFoundError
-from skillbook.model.result import DeltaResult, Result
 
 if TYPE_CHECKING:
     from skillbook.curation.previews import ReviewItem

@@ -13,9 +13,9 @@ import typer
 
 from skillbook.book import Book
 from skillbook.cli.common import read_text, run_line, say, say_results, warn
+from skillbook.domain.naming import clip
+from skillbook.domain.result import DeltaResult
 from skillbook.errors import InvalidError
-from skillbook.model.naming import clip
-from skillbook.model.result import DeltaResult
 
 if TYPE_CHECKING:
     from skillbook.curation.previews import ReviewItem

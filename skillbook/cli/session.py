@@ -16,7 +16,7 @@ from skillbook.cli.common import (
     say_json,
     warn,
 )
-from skillbook.model.naming import clip
+from skillbook.domain.naming import clip
 
 app = typer.Typer(
     help="Record a long task's progress, for another agent to resume.",

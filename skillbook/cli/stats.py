@@ -17,7 +17,7 @@ from skillbook.cli.common import (
     say_json,
 )
 from skillbook.cli.model_status import model_lines
-from skillbook.model.skill import Skill
+from skillbook.domain.skill import Skill
 
 if TYPE_CHECKING:
     from skillbook.recall.stats import Stats
@@ -34,7 +34,7 @@ def stats(
     as_json: JsonOption = False,
 ) -> None:
     """Show the book's size, its votes, its best and worst skills, and its model's cost."""
-    from skillbook.learning.models.status import model_status
+    from skillbook.learning.llm.status import model_status
 
     opened = open_book(book, agent, namespace, as_of)
     figures, model = opened.stats(top=top), model_status(opened.path)

@@ -17,7 +17,7 @@ from skillbook.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from skillbook.model.result import MergeResult
+    from skillbook.domain.result import MergeResult
 
 _NEXT_STEP = {
     "merge": "skillbook merge",

@@ -17,7 +17,7 @@ def trust(
     as_json: JsonOption = False,
 ) -> None:
     """Allow the commands and addresses that this book's config names for its models."""
-    from skillbook.learning.models import consent
+    from skillbook.learning.llm import consent
 
     root = open_book(book).path
     if revoke:

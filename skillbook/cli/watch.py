@@ -18,9 +18,9 @@ from skillbook.cli.common import (
     say_results,
     warn,
 )
+from skillbook.domain.result import DeltaResult
 from skillbook.errors import SkillbookError
 from skillbook.learning.report import LearnReport
-from skillbook.model.result import DeltaResult
 
 if TYPE_CHECKING:
     from skillbook.watching import WatchEvent

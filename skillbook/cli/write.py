@@ -23,8 +23,8 @@ from skillbook.cli.common import (
     read_text,
     warn,
 )
+from skillbook.domain import limits
 from skillbook.errors import InvalidError
-from skillbook.model import limits
 
 
 def _text_option(*names: str, help: str) -> Any:

@@ -2,11 +2,11 @@
 
 import hashlib
 
-from skillbook.model.actor import Actor
-from skillbook.model.ids import new_skill_id
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
-from skillbook.model.splice import with_metadata
+from skillbook.domain.actor import Actor
+from skillbook.domain.ids import new_skill_id
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.splice import with_metadata
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 from skillbook.store.file_plan import counter_lines

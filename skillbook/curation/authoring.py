@@ -3,16 +3,16 @@
 import re
 from dataclasses import replace
 
+from skillbook.domain import splice
+from skillbook.domain.actor import Actor
+from skillbook.domain.delta import NewSkill, SkillFields
+from skillbook.domain.fields import split_tags
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.naming import SECTIONS, generate_description, generate_name
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.triggers import format_triggers
 from skillbook.errors import InvalidError
-from skillbook.model import splice
-from skillbook.model.actor import Actor
-from skillbook.model.delta import NewSkill, SkillFields
-from skillbook.model.fields import split_tags
-from skillbook.model.lesson import Lesson
-from skillbook.model.naming import SECTIONS, generate_description, generate_name
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
-from skillbook.model.triggers import format_triggers
 from skillbook.store.config import Config
 
 _PARTS = ("content", "error_pattern", "correct_approach")

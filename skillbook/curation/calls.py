@@ -7,11 +7,11 @@ from skillbook.curation.desk import Desk, Request
 from skillbook.curation.operations import apply_all, without_secrets
 from skillbook.curation.subjects import summary
 from skillbook.curation.writer import Planned, Writer
+from skillbook.domain.delta import RunLink, StateOperation, Vote
+from skillbook.domain.delta_parsing import parse_delta
+from skillbook.domain.ids import now
+from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.model.delta import RunLink, StateOperation, Vote
-from skillbook.model.delta_parsing import parse_delta
-from skillbook.model.ids import now
-from skillbook.model.result import DeltaResult, Result
 from skillbook.store.history import safe_name
 from skillbook.store.runs import read_run_notes, write_run_note
 

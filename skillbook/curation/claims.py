@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from skillbook.model.wording import content_words
+from skillbook.domain.wording import content_words
 from skillbook.text.words import STOP_WORDS
 
 

@@ -6,13 +6,13 @@ import posixpath
 from functools import cached_property
 
 from skillbook.curation.desk import Desk
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.record import Record
+from skillbook.domain.result import Result
+from skillbook.domain.skill import Skill, State
+from skillbook.domain.wording import wording_key
 from skillbook.git.changes import Blob, read_blob
 from skillbook.git.runner import Git
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.record import Record
-from skillbook.model.result import Result
-from skillbook.model.skill import Skill, State
-from skillbook.model.wording import wording_key
 from skillbook.store.deleted import DeletedContent, DeletedFile, DeletionFinder, skills_outside_book
 from skillbook.store.draft import Draft
 from skillbook.store.layout import MAIN_FILES

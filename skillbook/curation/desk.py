@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from skillbook.curation.adoption import adopt_unrecorded
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.delta import Add, Operation, RunLink, operation_dict
+from skillbook.domain.ids import new_id, now
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.result import Result
 from skillbook.errors import EmbedderError, InvalidError, NotFoundError
 from skillbook.git.changes import PLAIN, Blob
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.delta import Add, Operation, RunLink, operation_dict
-from skillbook.model.ids import new_id, now
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.result import Result
 from skillbook.recall.lookup import pick_skill
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
@@ -79,7 +79,7 @@ class Desk:
 
     def prepare(self, additions: Sequence[Add]) -> None:
         """Embed many new lessons together. If that fails, the gate says so for each."""
-        from skillbook.model.lesson import Lesson
+        from skillbook.domain.lesson import Lesson
 
         lessons = (Lesson(a.content or "", a.error_pattern, a.correct_approach) for a in additions)
         with suppress(EmbedderError):
@@ -183,7 +183,7 @@ class Desk:
 
 def _known_from_inbox(entry: InboxEntry) -> "Known | None":
     from skillbook.curation.memory import Known
-    from skillbook.model.lesson import Lesson
+    from skillbook.domain.lesson import Lesson
 
     op = entry.operation
     if op.get("op") != "add":

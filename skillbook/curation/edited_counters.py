@@ -1,7 +1,7 @@
 """A counter or a status that was edited by hand becomes a record, since records are the truth."""
 
-from skillbook.model.skill import Skill
-from skillbook.model.standing import in_force, standing_of
+from skillbook.domain.skill import Skill
+from skillbook.domain.standing import in_force, standing_of
 from skillbook.store.draft import Draft
 from skillbook.store.worktree import HandEdit
 

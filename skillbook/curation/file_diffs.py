@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 
 import yaml
 
+from skillbook.domain.edits import EDITABLE_FIELDS
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.skill_text import SkillText, SkillTextError
+from skillbook.domain.splice import CLOSING_KEYS
 from skillbook.git.changes import read_blob
-from skillbook.model.edits import EDITABLE_FIELDS
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.skill_text import SkillText, SkillTextError
-from skillbook.model.splice import CLOSING_KEYS
 from skillbook.store.draft import Draft
 from skillbook.store.layout import Layout
 

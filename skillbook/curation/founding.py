@@ -6,10 +6,10 @@ from pathlib import Path
 
 from skillbook.curation.desk import Desk
 from skillbook.curation.writer import Planned, Writer
+from skillbook.domain.ids import new_id
 from skillbook.errors import GitError, SkillbookError
 from skillbook.git.changes import write_blob
 from skillbook.git.runner import Git
-from skillbook.model.ids import new_id
 from skillbook.recall.search.resources import SearchResources
 from skillbook.store.creation import choose_root, create_repository, first_files, hide_from_project
 from skillbook.store.history import commit_message

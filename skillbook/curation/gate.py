@@ -10,10 +10,10 @@ from skillbook.curation.memory import Known, Memory
 from skillbook.curation.personal_details import personal_detail
 from skillbook.curation.proposal import Proposal, Verdict
 from skillbook.curation.screen import screen_frontmatter, screen_text
+from skillbook.domain.naming import clip
+from skillbook.domain.record import Record
+from skillbook.domain.standing import in_force
 from skillbook.errors import EmbedderError
-from skillbook.model.naming import clip
-from skillbook.model.record import Record
-from skillbook.model.standing import in_force
 from skillbook.store.draft import Draft
 from skillbook.text.secrets import find_secrets, find_secrets_in_file
 

@@ -1,9 +1,9 @@
 """What an agent may not do to a skill without a person's say."""
 
 from skillbook.curation.loss import dropped_share, shrunk_share, word_count
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.policy import Policy
-from skillbook.model.skill import Skill
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.policy import Policy
+from skillbook.domain.skill import Skill
 from skillbook.store.catalog import CatalogEntry
 
 

@@ -10,13 +10,13 @@ from skillbook.curation.edited_counters import record_counters
 from skillbook.curation.held_folders import hold_folder
 from skillbook.curation.proposal import Proposal, Verdict
 from skillbook.curation.text_operations import record_edit
+from skillbook.domain.ids import new_skill_id
+from skillbook.domain.result import Result
+from skillbook.domain.skill_text import tidy
+from skillbook.domain.splice import with_metadata
 from skillbook.errors import GitError, InvalidError
 from skillbook.git.changes import read_blob
 from skillbook.git.runner import Git
-from skillbook.model.ids import new_skill_id
-from skillbook.model.result import Result
-from skillbook.model.skill_text import tidy
-from skillbook.model.splice import with_metadata
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 from skillbook.store.file_plan import counter_lines

@@ -4,15 +4,15 @@ from skillbook.curation.adoption import record_adoption
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.proposal import Proposal, Verdict
 from skillbook.curation.text_operations import record_edit
+from skillbook.domain.actor import Audience
+from skillbook.domain.delta import Add, Operation, Update
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.result import Result
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.splice import with_body, with_metadata
 from skillbook.errors import InvalidError
 from skillbook.git.changes import PLAIN, Blob, read_blob
 from skillbook.git.runner import Git
-from skillbook.model.actor import Audience
-from skillbook.model.delta import Add, Operation, Update
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.result import Result
-from skillbook.model.skill_text import SkillText
-from skillbook.model.splice import with_body, with_metadata
 from skillbook.store.file_plan import counter_lines
 from skillbook.store.layout import is_safe_path
 from skillbook.store.worktree import HandEdit

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
-from skillbook.model.actor import Audience
-from skillbook.model.dates import today
-from skillbook.model.lesson import Lesson
-from skillbook.model.wording import wording_key
+from skillbook.domain.actor import Audience
+from skillbook.domain.dates import today
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.wording import wording_key
 from skillbook.store.catalog import CatalogEntry
 
 if TYPE_CHECKING:

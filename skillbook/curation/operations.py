@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from skillbook.curation import standing_operations
 from skillbook.curation.desk import Desk, Request
-from skillbook.errors import InvalidError, NotFoundError
-from skillbook.model.delta import (
+from skillbook.domain.delta import (
     Add,
     Archive,
     Combine,
@@ -17,8 +16,9 @@ from skillbook.model.delta import (
     Update,
     Vote,
 )
-from skillbook.model.delta_parsing import Malformed
-from skillbook.model.result import Result
+from skillbook.domain.delta_parsing import Malformed
+from skillbook.domain.result import Result
+from skillbook.errors import InvalidError, NotFoundError
 
 
 def apply_all(

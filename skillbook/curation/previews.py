@@ -6,15 +6,15 @@ from typing import Any
 
 from skillbook.curation import authoring
 from skillbook.curation.file_diffs import folder_diff
+from skillbook.domain.actor import Actor
+from skillbook.domain.delta import Combine, NewSkill, Update
+from skillbook.domain.delta_parsing import parse_operation
+from skillbook.domain.edits import EDITABLE_FIELDS
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.standing import in_force
 from skillbook.errors import InvalidError
-from skillbook.model.actor import Actor
-from skillbook.model.delta import Combine, NewSkill, Update
-from skillbook.model.delta_parsing import parse_operation
-from skillbook.model.edits import EDITABLE_FIELDS
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
-from skillbook.model.standing import in_force
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 

@@ -1,7 +1,7 @@
 """What `undo` and `merge` do for sessions, features and state."""
 
-from skillbook.model.change import TOPICS, in_force
-from skillbook.model.result import Result
+from skillbook.domain.change import TOPICS, in_force
+from skillbook.domain.result import Result
 from skillbook.store.change_log import log_of, pack_folder
 from skillbook.store.draft import Draft
 

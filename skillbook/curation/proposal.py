@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.result import Outcome
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
 from skillbook.git.changes import Blob
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.lesson import Lesson
-from skillbook.model.result import Outcome
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
 
 
 @dataclass(frozen=True)

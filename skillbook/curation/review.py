@@ -6,15 +6,15 @@ from typing import Any
 from skillbook.curation import operations, standing_operations
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.previews import preview
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.delta import Operation, Restore
+from skillbook.domain.delta_parsing import Malformed, parse_operation
+from skillbook.domain.ids import new_skill_id
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.result import Result
+from skillbook.domain.splice import with_metadata
+from skillbook.domain.wording import wording_key
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.delta import Operation, Restore
-from skillbook.model.delta_parsing import Malformed, parse_operation
-from skillbook.model.ids import new_skill_id
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.result import Result
-from skillbook.model.splice import with_metadata
-from skillbook.model.wording import wording_key
 from skillbook.store.layout import MAIN_FILES
 
 

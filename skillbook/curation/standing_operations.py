@@ -1,11 +1,11 @@
 """The operations that leave a skill's text alone: vote, archive, reject and restore."""
 
 from skillbook.curation.desk import Desk, Request
+from skillbook.domain.actor import Actor
+from skillbook.domain.delta import Archive, Reject, Restore, Vote
+from skillbook.domain.result import Outcome, Result
+from skillbook.domain.standing import counted_votes, in_force
 from skillbook.errors import InvalidError
-from skillbook.model.actor import Actor
-from skillbook.model.delta import Archive, Reject, Restore, Vote
-from skillbook.model.result import Outcome, Result
-from skillbook.model.standing import counted_votes, in_force
 from skillbook.store.catalog import CatalogEntry
 
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
+from skillbook.domain import limits
+from skillbook.domain.change import in_force
+from skillbook.domain.result import Result
+from skillbook.domain.state_tree import MOST_DEPTH, StateTree, split_path
 from skillbook.errors import InvalidError
-from skillbook.model import limits
-from skillbook.model.change import in_force
-from skillbook.model.result import Result
-from skillbook.model.state_tree import MOST_DEPTH, StateTree, split_path
 from skillbook.store.change_log import log_of
 from skillbook.store.draft import Draft
 from skillbook.text.secrets import find_secrets
 
 if TYPE_CHECKING:
     from skillbook.curation.desk import Desk, Request
-    from skillbook.model.delta import StateOperation
+    from skillbook.domain.delta import StateOperation
 
 _trees: WeakKeyDictionary[Draft, dict[str, StateTree]] = WeakKeyDictionary()
 

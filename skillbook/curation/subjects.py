@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from skillbook.model.result import Result
+from skillbook.domain.result import Result
 from skillbook.store.draft import Draft
 from skillbook.store.history import safe_name
 

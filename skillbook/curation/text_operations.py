@@ -8,15 +8,15 @@ from skillbook.curation import authoring, guards, unconfirmed
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.loss import word_count
 from skillbook.curation.proposal import Proposal
+from skillbook.domain.actor import Audience
+from skillbook.domain.delta import Add, Combine, Supersede, Update
+from skillbook.domain.edits import changes_between
+from skillbook.domain.ids import new_skill_id
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.result import Result
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
 from skillbook.errors import InvalidError
-from skillbook.model.actor import Audience
-from skillbook.model.delta import Add, Combine, Supersede, Update
-from skillbook.model.edits import changes_between
-from skillbook.model.ids import new_skill_id
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.result import Result
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
 from skillbook.store.catalog import CatalogEntry
 from skillbook.text.secrets import redact
 

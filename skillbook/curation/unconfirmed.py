@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from skillbook.curation.desk import Desk
-from skillbook.model.dates import today
-from skillbook.model.delta import RunLink
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.result import Result
+from skillbook.domain.dates import today
+from skillbook.domain.delta import RunLink
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.result import Result
 
 REASON = "only one session suggests it, so it waits for a second one or for your approval"
 _DAYS_TO_WAIT = 90

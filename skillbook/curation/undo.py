@@ -6,16 +6,16 @@ from typing import Any
 from skillbook.curation import operations, review
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.progress_upkeep import undo_progress
+from skillbook.domain.delta import Update
+from skillbook.domain.edits import fields_before
+from skillbook.domain.ids import is_usable_id, now
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.naming import is_valid_name
+from skillbook.domain.record import Record
+from skillbook.domain.result import Result
+from skillbook.domain.standing import in_force
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.runner import Git
-from skillbook.model.delta import Update
-from skillbook.model.edits import fields_before
-from skillbook.model.ids import is_usable_id, now
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.naming import is_valid_name
-from skillbook.model.record import Record
-from skillbook.model.result import Result
-from skillbook.model.standing import in_force
 from skillbook.store.history import read_log
 from skillbook.store.runs import read_run_notes
 

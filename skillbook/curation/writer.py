@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from skillbook.curation.subjects import body_lines, subject_of
+from skillbook.domain.actor import Actor
+from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.transaction import Transaction
-from skillbook.model.actor import Actor
-from skillbook.model.result import DeltaResult, Result
 from skillbook.store.catalog import Catalog
 from skillbook.store.draft import Draft
 from skillbook.store.file_plan import plan_file_changes

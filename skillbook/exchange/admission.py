@@ -11,6 +11,9 @@ from dataclasses import dataclass, field, replace
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.operations import without_secrets
 from skillbook.curation.proposal import Verdict
+from skillbook.domain.delta import Add
+from skillbook.domain.result import Result
+from skillbook.domain.wording import wording_key
 from skillbook.errors import InvalidError
 from skillbook.exchange.import_entry import Counters, ImportEntry, ImportResult
 from skillbook.exchange.import_history import (
@@ -23,9 +26,6 @@ from skillbook.exchange.import_history import (
 )
 from skillbook.exchange.import_proposal import ImportProposal, ProposalBuilder
 from skillbook.git.changes import Blob
-from skillbook.model.delta import Add
-from skillbook.model.result import Result
-from skillbook.model.wording import wording_key
 
 Progress = Callable[[int, int], None]
 

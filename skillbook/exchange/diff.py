@@ -8,10 +8,10 @@ from typing import Any, Literal, get_args
 from skillbook.curation.file_diffs import Files, bundle_of, files_diff, other_frontmatter
 from skillbook.curation.operations import without_secrets
 from skillbook.curation.previews import review_items, text_diff
+from skillbook.domain.actor import Actor
+from skillbook.domain.standing import in_force
 from skillbook.errors import GitError, InvalidError
 from skillbook.git.runner import Git
-from skillbook.model.actor import Actor
-from skillbook.model.standing import in_force
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog, CatalogEntry
 from skillbook.store.draft import Draft

@@ -7,12 +7,12 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from skillbook.domain.skill_text import SkillText
 from skillbook.errors import InvalidError
 from skillbook.exchange.export_topics import MARK, Files
 from skillbook.exchange.marked_section import with_section
 from skillbook.files import write_atomically
 from skillbook.git.changes import EXECUTABLE, write_blob
-from skillbook.model.skill_text import SkillText
 
 
 def write_file(path: Path, data: bytes) -> None:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from skillbook.domain.naming import SECTIONS
+from skillbook.domain.skill import Skill
 from skillbook.exchange.marked_section import marked
 from skillbook.exchange.readers.ace_text import OUR_ID
-from skillbook.model.naming import SECTIONS
-from skillbook.model.skill import Skill
 
 # ACE's curator files a new bullet under these headings, so its code can carry on from an export.
 _ACE_HEADINGS = {

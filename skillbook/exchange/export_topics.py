@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
+from skillbook.domain import limits
+from skillbook.domain.naming import clip, is_valid_name, key_words, slug
+from skillbook.domain.skill import Skill
+from skillbook.domain.splice import render
 from skillbook.exchange.export_text import list_item, title_of
 from skillbook.git.changes import Blob
-from skillbook.model import limits
-from skillbook.model.naming import clip, is_valid_name, key_words, slug
-from skillbook.model.skill import Skill
-from skillbook.model.splice import render
 from skillbook.text.plural import count
 from skillbook.text.words import singular
 

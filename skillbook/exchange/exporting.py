@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
 
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.skill import Skill
+from skillbook.domain.splice import with_metadata
 from skillbook.errors import InvalidError
 from skillbook.exchange import export_files, export_text
 from skillbook.exchange.export_topics import Files, topic_skills
 from skillbook.git.changes import Blob, read_blob
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.skill import Skill
-from skillbook.model.splice import with_metadata
 from skillbook.recall.bundle import bundled_files
 from skillbook.recall.reader import Reader, filter_skills
 from skillbook.store.catalog import Catalog

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
+from skillbook.domain.result import Result
+from skillbook.domain.skill_text import SkillText
 from skillbook.git.changes import Blob
-from skillbook.model.result import Result
-from skillbook.model.skill_text import SkillText
 
 
 class Counters(NamedTuple):

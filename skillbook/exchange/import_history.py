@@ -6,12 +6,12 @@ from collections.abc import Iterator
 
 from skillbook.curation.desk import Desk
 from skillbook.curation.proposal import Proposal
+from skillbook.domain.actor import Audience
+from skillbook.domain.naming import clip
+from skillbook.domain.record import Record, parse_records
+from skillbook.domain.result import Result
+from skillbook.domain.standing import in_force
 from skillbook.exchange.import_entry import Counters, ImportEntry
-from skillbook.model.actor import Audience
-from skillbook.model.naming import clip
-from skillbook.model.record import Record, parse_records
-from skillbook.model.result import Result
-from skillbook.model.standing import in_force
 from skillbook.store.draft import Draft
 
 KIND = "import"

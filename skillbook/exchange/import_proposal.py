@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from skillbook.curation import authoring, guards
 from skillbook.curation.operations import without_secrets
 from skillbook.curation.proposal import Proposal
+from skillbook.domain import limits
+from skillbook.domain.actor import Audience
+from skillbook.domain.delta import Add
+from skillbook.domain.delta_parsing import Malformed, parse_operation
+from skillbook.domain.fields import skill_fields
+from skillbook.domain.ids import name_suffix, new_skill_id
+from skillbook.domain.naming import SECTIONS
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.splice import with_field, with_metadata
 from skillbook.errors import InvalidError
 from skillbook.exchange.import_entry import ImportEntry
 from skillbook.exchange.readers.skill_folder import has_our_counters
-from skillbook.model import limits
-from skillbook.model.actor import Audience
-from skillbook.model.delta import Add
-from skillbook.model.delta_parsing import Malformed, parse_operation
-from skillbook.model.fields import skill_fields
-from skillbook.model.ids import name_suffix, new_skill_id
-from skillbook.model.naming import SECTIONS
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
-from skillbook.model.splice import with_field, with_metadata
 from skillbook.store.draft import Draft
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from skillbook.curation.desk import Desk
 from skillbook.curation.operations import without_secrets
 from skillbook.curation.writer import Planned, Writer
+from skillbook.domain import limits
+from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import InvalidError
 from skillbook.exchange.admission import Admission, Progress
 from skillbook.exchange.readers.paths import read_path
-from skillbook.model import limits
-from skillbook.model.result import DeltaResult, Result
 from skillbook.store.history import safe_name
 from skillbook.text.plural import count
 

@@ -8,9 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from skillbook.domain.naming import slug
 from skillbook.errors import InvalidError
 from skillbook.git.runner import Git
-from skillbook.model.naming import slug
 from skillbook.store.layout import Layout
 
 _log = logging.getLogger("skillbook")

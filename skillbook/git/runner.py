@@ -9,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from skillbook.domain.actor import Actor
 from skillbook.errors import GitError
 from skillbook.files import file_stamp
 from skillbook.git.repository import Repository, find_repository
-from skillbook.model.actor import Actor
 
 _UNFINISHED = {
     "rebase-merge": "rebase",

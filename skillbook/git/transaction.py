@@ -10,6 +10,7 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from skillbook.domain.ids import random_token
 from skillbook.errors import GitError
 from skillbook.files import file_stamp, replace_file
 from skillbook.git import locks
@@ -17,7 +18,6 @@ from skillbook.git.changes import LINK, FileChanges, write_blob
 from skillbook.git.journal import Journal, PendingWrite
 from skillbook.git.packing import start_packing
 from skillbook.git.runner import Git, GitStatus, TreeEntry, error_text, nul_list
-from skillbook.model.ids import random_token
 
 _COMMITS_BETWEEN_CHECKS = 32
 

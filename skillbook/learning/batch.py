@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from skillbook.domain.naming import clip
 from skillbook.learning.builtin import Incident
 from skillbook.learning.reflection import Basis, Case
 from skillbook.learning.report import Discarded, Unlearned
-from skillbook.model.naming import clip
 
 Note = dict[str, Any]
 

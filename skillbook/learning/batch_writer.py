@@ -11,6 +11,13 @@ from skillbook.curation.subjects import summary
 from skillbook.curation.text_operations import add_again
 from skillbook.curation.unconfirmed import drop_lapsed
 from skillbook.curation.writer import Planned, Writer
+from skillbook.domain.actor import Actor
+from skillbook.domain.delta import Add, Supersede, operation_dict
+from skillbook.domain.delta_parsing import Malformed, parse_operation
+from skillbook.domain.ids import now
+from skillbook.domain.naming import clip
+from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.run import SESSION_FORMATS
 from skillbook.learning.batch import (
     CONFIRM,
     LearningBatch,
@@ -21,13 +28,6 @@ from skillbook.learning.batch import (
 )
 from skillbook.learning.builtin import Finding, Incident, draw_lessons
 from skillbook.learning.report import LearnReport, Unlearned
-from skillbook.model.actor import Actor
-from skillbook.model.delta import Add, Supersede, operation_dict
-from skillbook.model.delta_parsing import Malformed, parse_operation
-from skillbook.model.ids import now
-from skillbook.model.naming import clip
-from skillbook.model.result import DeltaResult, Result
-from skillbook.model.run import SESSION_FORMATS
 from skillbook.store.runs import read_run_notes, save_local_note, save_quote, write_run_note
 
 REFLECTOR = "reflector"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from skillbook.domain.lesson import Lesson
 from skillbook.learning.builtin import find_incidents
 from skillbook.learning.reflection import Case, DraftLesson, Reflection
-from skillbook.model.lesson import Lesson
 from skillbook.text.remember import remembered_rules
 
 

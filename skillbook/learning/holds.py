@@ -8,18 +8,18 @@ from typing import NamedTuple
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.operations import apply_one, without_secrets
 from skillbook.curation.writer import Planned, Writer
-from skillbook.learning.models.interface import BadReplyError, ModelError
-from skillbook.learning.models.model import Model
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.delta import Add, Supersede
+from skillbook.domain.delta_parsing import parse_operation
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.naming import clip
+from skillbook.domain.result import Result
+from skillbook.domain.skill import Skill
+from skillbook.learning.llm.interface import BadReplyError, ModelError
+from skillbook.learning.llm.model import Model
 from skillbook.learning.report import LearnReport
 from skillbook.learning.roles.judge import Ruling, compare
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.delta import Add, Supersede
-from skillbook.model.delta_parsing import parse_operation
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.lesson import Lesson
-from skillbook.model.naming import clip
-from skillbook.model.result import Result
-from skillbook.model.skill import Skill
 from skillbook.store.draft import Draft
 
 # The gate names the screen's findings and an agent's overreach before these, and headings after.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.run import Run, RunStatus
 from skillbook.errors import InvalidError
 from skillbook.learning.batch import Note
 from skillbook.learning.redaction import redact_run
@@ -13,7 +14,6 @@ from skillbook.learning.reflection import Case
 from skillbook.learning.report import Unlearned
 from skillbook.learning.session_parts import SessionsRead
 from skillbook.learning.traces import BadRun, find_run_files, parse_run, read_runs
-from skillbook.model.run import Run, RunStatus
 from skillbook.text.secrets import redact
 
 Source = str | os.PathLike[str] | Run | Mapping[str, Any]

@@ -9,9 +9,9 @@ from skillbook.learning.batch_writer import BatchWriter, as_agent
 from skillbook.learning.holds import settle_holds
 from skillbook.learning.intake import Progress, Source, cases_in
 from skillbook.learning.learner import Learner
-from skillbook.learning.models.meter import UsageMeter
-from skillbook.learning.models.reply_cache import ReplyCache
-from skillbook.learning.models.role_models import ModelNames, RoleModels
+from skillbook.learning.llm.meter import UsageMeter
+from skillbook.learning.llm.reply_cache import ReplyCache
+from skillbook.learning.llm.role_models import ModelNames, RoleModels
 from skillbook.learning.reflection import Case
 from skillbook.learning.report import LearnReport, Unlearned
 from skillbook.store.runs import all_notes

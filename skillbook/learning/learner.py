@@ -6,9 +6,9 @@ from dataclasses import replace
 from skillbook.curation.writer import Writer
 from skillbook.learning.batch import LearningBatch, RunAnalysis, note_of
 from skillbook.learning.builtin_reflector import BuiltInReflector
-from skillbook.learning.models.interface import BadReplyError, BudgetError, ModelError, SetupError
-from skillbook.learning.models.reply_cache import ReplyCache
-from skillbook.learning.models.role_models import RoleModels
+from skillbook.learning.llm.interface import BadReplyError, BudgetError, ModelError, SetupError
+from skillbook.learning.llm.reply_cache import ReplyCache
+from skillbook.learning.llm.role_models import RoleModels
 from skillbook.learning.operation_builder import OperationBuilder
 from skillbook.learning.parallel import in_order
 from skillbook.learning.reflection import Case, Reflection, Reflector, used_in

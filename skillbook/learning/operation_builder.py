@@ -3,15 +3,15 @@
 from dataclasses import asdict, replace
 from typing import Any
 
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.naming import clip, whole_rule_description
+from skillbook.domain.skill import Skill
+from skillbook.domain.triggers import Trigger
 from skillbook.learning.batch import CONFIRM, LearningBatch, ProposedOperation, Support
 from skillbook.learning.reflection import Case, DraftLesson, Reflection
 from skillbook.learning.report import Discarded
 from skillbook.learning.roles.curator import Decision
 from skillbook.learning.roles.neighbours import Neighbours
-from skillbook.model.lesson import Lesson
-from skillbook.model.naming import clip, whole_rule_description
-from skillbook.model.skill import Skill
-from skillbook.model.triggers import Trigger
 from skillbook.text.secrets import redact
 
 

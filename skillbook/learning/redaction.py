@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from skillbook.model.run import Run
+from skillbook.domain.run import Run
 from skillbook.text.secrets import Redactor
 from skillbook.text.secrets.names import kind_named
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.run import Run, Step
+from skillbook.domain.skill import About, Skill
+from skillbook.domain.triggers import Trigger
 from skillbook.learning.builtin import Incident
 from skillbook.learning.session_parts import SessionPart
-from skillbook.model.lesson import Lesson
-from skillbook.model.run import Run, Step
-from skillbook.model.skill import About, Skill
-from skillbook.model.triggers import Trigger
 
 Basis = Literal["stated", "implied", "observed"]
 

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from skillbook.learning.models.meter import Usage
-from skillbook.model.result import Result
+from skillbook.domain.result import Result
+from skillbook.learning.llm.meter import Usage
 
 UnlearnedCode = Literal[
     "no-outcome",

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from skillbook.model.run import SESSION_FORMATS, Run, Step
+from skillbook.domain.run import SESSION_FORMATS, Run, Step
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import filelock
 
+from skillbook.domain.ids import random_token
 from skillbook.git.changes import Blob, write_blob
 from skillbook.git.excludes import exclude
 from skillbook.git.repository import find_repository
 from skillbook.links import files
 from skillbook.links.selection import LinkCandidate, best_that_fit, characters_left, link_candidate
-from skillbook.model.ids import random_token
 from skillbook.store.catalog import Catalog
 from skillbook.store.store import LINKS_FILE, Store
 

@@ -5,12 +5,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from skillbook.model import limits
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.dates import today
-from skillbook.model.fields import skill_fields
-from skillbook.model.naming import is_valid_name
-from skillbook.model.skill_text import SkillText, SkillTextError
+from skillbook.domain import limits
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.dates import today
+from skillbook.domain.fields import skill_fields
+from skillbook.domain.naming import is_valid_name
+from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.recall.lookup import why_not_current
 from skillbook.store.catalog import Catalog, CatalogEntry
 

@@ -2,15 +2,15 @@
 
 from functools import partial
 
+from skillbook.domain.naming import section_name
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText, SkillTextError
+from skillbook.domain.splice import with_metadata
+from skillbook.domain.standing import Standing, standing_of
+from skillbook.domain.wording import wording_key
 from skillbook.lint.finding import Fix
 from skillbook.lint.markdown import missing_headings
 from skillbook.lint.skill_file import SkillFile
-from skillbook.model.naming import section_name
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText, SkillTextError
-from skillbook.model.splice import with_metadata
-from skillbook.model.standing import Standing, standing_of
-from skillbook.model.wording import wording_key
 from skillbook.store.config import Config
 from skillbook.store.ledger import Ledger
 

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.record import Record, parse_records
 from skillbook.errors import InvalidError
 from skillbook.lint.content import check_content, read_file, unreadable
 from skillbook.lint.discovery import below
 from skillbook.lint.finding import Finding, finding
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.record import Record, parse_records
 from skillbook.store.layout import Layout
 from skillbook.store.ledger import Ledger
 from skillbook.store.parse_cache import ParseCache

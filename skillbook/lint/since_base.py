@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillbook.curation.loss import dropped_share
+from skillbook.domain.fields import skill_fields
+from skillbook.domain.policy import Policy
+from skillbook.domain.record import parse_records
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.errors import GitError
 from skillbook.git.runner import Git
 from skillbook.lint.data_files import CheckedLedger
 from skillbook.lint.discovery import SKILL_FILE_NAMES, below
 from skillbook.lint.finding import Finding, finding
 from skillbook.lint.skill_file import SkillFile
-from skillbook.model.fields import skill_fields
-from skillbook.model.policy import Policy
-from skillbook.model.record import parse_records
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText, SkillTextError
 from skillbook.store.layout import Layout, is_within
 
 

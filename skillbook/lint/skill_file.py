@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from skillbook.curation.screen import screen_frontmatter, screen_text
+from skillbook.domain import limits
+from skillbook.domain.dates import today
+from skillbook.domain.fields import skill_fields
+from skillbook.domain.skill import Skill, State
+from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.lint.content import check_content, read_file
 from skillbook.lint.finding import Finding, Fix, finding
 from skillbook.lint.markdown import broken_links
 from skillbook.lint.spec import SpecCheck, check_spec
-from skillbook.model import limits
-from skillbook.model.dates import today
-from skillbook.model.fields import skill_fields
-from skillbook.model.skill import Skill, State
-from skillbook.model.skill_text import SkillText, SkillTextError
 
 
 @dataclass(slots=True)

@@ -9,9 +9,9 @@ from functools import partial
 
 import yaml
 
+from skillbook.domain import limits
 from skillbook.lint.finding import Finding, Fix, finding
 from skillbook.lint.strict_yaml import YamlDocument, YamlNode, read_strictly
-from skillbook.model import limits
 
 SPEC_KEYS = ("name", "description", "license", "compatibility", "allowed-tools", "metadata")
 MAX_LENGTHS = {

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
+from skillbook.domain.actor import Audience
+from skillbook.domain.change import Change, Topic, in_force
+from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.model.actor import Audience
-from skillbook.model.change import Change, Topic, in_force
-from skillbook.model.result import DeltaResult, Result
 from skillbook.progress import inputs
 from skillbook.store.change_log import ChangeLog, log_of
 from skillbook.store.history import safe_name

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from skillbook.domain.change import Change
+from skillbook.domain.naming import clip
+from skillbook.domain.result import DeltaResult
 from skillbook.errors import InvalidError
-from skillbook.model.change import Change
-from skillbook.model.naming import clip
-from skillbook.model.result import DeltaResult
 from skillbook.progress import inputs
 from skillbook.progress.collection import Details, EventCollection
 from skillbook.progress.inputs import Texts

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from skillbook.domain.change import Change
+from skillbook.domain.ids import new_id
+from skillbook.domain.naming import clip
+from skillbook.domain.result import DeltaResult
 from skillbook.errors import InvalidError
-from skillbook.model.change import Change
-from skillbook.model.ids import new_id
-from skillbook.model.naming import clip
-from skillbook.model.result import DeltaResult
 from skillbook.progress import inputs
 from skillbook.progress.collection import Details, EventCollection
 from skillbook.progress.features import Feature, Features

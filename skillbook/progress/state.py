@@ -3,10 +3,10 @@
 import logging
 from typing import TYPE_CHECKING, Any
 
+from skillbook.domain.change import in_force
+from skillbook.domain.result import DeltaResult
+from skillbook.domain.state_tree import StateTree, split_path
 from skillbook.errors import NotFoundError
-from skillbook.model.change import in_force
-from skillbook.model.result import DeltaResult
-from skillbook.model.state_tree import StateTree, split_path
 from skillbook.progress import inputs
 from skillbook.store.change_log import ChangeLog
 

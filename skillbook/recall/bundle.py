@@ -4,9 +4,9 @@ import os
 import posixpath
 from pathlib import Path, PureWindowsPath
 
+from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.changes import TEMPORARY_SUFFIX
-from skillbook.model.skill import Skill
 from skillbook.store.layout import NEVER_SKILLS, Layout
 
 _MOST_BYTES = 16 * 1024 * 1024

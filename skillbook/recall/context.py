@@ -6,9 +6,9 @@ from functools import lru_cache
 from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Any
 
-from skillbook.model.naming import SECTIONS, generate_description
-from skillbook.model.skill import Skill
-from skillbook.model.tokens import count_tokens
+from skillbook.domain.naming import SECTIONS, generate_description
+from skillbook.domain.skill import Skill
+from skillbook.domain.tokens import count_tokens
 
 _WORD = re.compile(r"\w{3,}")
 

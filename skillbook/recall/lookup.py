@@ -2,10 +2,10 @@
 
 from datetime import date
 
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.dates import holds_on
+from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.dates import holds_on
-from skillbook.model.skill import Skill
 from skillbook.store.catalog import Catalog, CatalogEntry
 
 

@@ -4,11 +4,11 @@ import posixpath
 from dataclasses import dataclass
 from typing import Any
 
+from skillbook.domain.actor import Actor
+from skillbook.domain.record import Record, in_order
+from skillbook.domain.skill import Skill
+from skillbook.domain.standing import EVIDENCE_KINDS, counted_votes, in_force
 from skillbook.errors import InvalidError
-from skillbook.model.actor import Actor
-from skillbook.model.record import Record, in_order
-from skillbook.model.skill import Skill
-from skillbook.model.standing import EVIDENCE_KINDS, counted_votes, in_force
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
 from skillbook.store.history import LogEntry, read_log

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.dates import parse_date, today
+from skillbook.domain.naming import section_name
+from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.dates import parse_date, today
-from skillbook.model.naming import section_name
-from skillbook.model.skill import Skill
 from skillbook.recall.bundle import bundled_files
 from skillbook.recall.lookup import current_skills, pick_skill, why_not_current
 from skillbook.recall.search.resources import SearchResources

@@ -8,10 +8,10 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
-from skillbook.model.dates import today
-from skillbook.model.record import Record, in_order, parse_records
-from skillbook.model.skill import Skill
-from skillbook.model.standing import counted_votes, in_force
+from skillbook.domain.dates import today
+from skillbook.domain.record import Record, in_order, parse_records
+from skillbook.domain.skill import Skill
+from skillbook.domain.standing import counted_votes, in_force
 from skillbook.recall.context import entry_tokens, heading_tokens
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog

@@ -18,9 +18,9 @@ from mcp.extensions.skills.server import Skills
 from mcp.shared.exceptions import MCPError
 
 from skillbook.book import Book
+from skillbook.domain.naming import is_valid_name
+from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError, SkillbookError
-from skillbook.model.naming import is_valid_name
-from skillbook.model.skill import Skill
 from skillbook.recall.bundle import read_folder
 from skillbook.tools.tool import readable_errors
 

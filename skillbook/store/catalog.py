@@ -9,20 +9,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from skillbook.domain import limits
+from skillbook.domain.fields import skill_fields
+from skillbook.domain.ids import is_usable_id, name_suffix
+from skillbook.domain.policy import Policy
+from skillbook.domain.skill import Skill, State
+from skillbook.domain.skill_text import SkillText, SkillTextError
+from skillbook.domain.standing import Standing
 from skillbook.files import FileStamp
-from skillbook.model import limits
-from skillbook.model.fields import skill_fields
-from skillbook.model.ids import is_usable_id, name_suffix
-from skillbook.model.policy import Policy
-from skillbook.model.skill import Skill, State
-from skillbook.model.skill_text import SkillText, SkillTextError
-from skillbook.model.standing import Standing
 from skillbook.store.layout import Layout, is_within, join
 from skillbook.store.ledger import Ledger
 from skillbook.store.parse_cache import ParseCache
 
 if TYPE_CHECKING:
-    from skillbook.model.inbox_entry import InboxEntry
+    from skillbook.domain.inbox_entry import InboxEntry
 
 _log = logging.getLogger("skillbook")
 
@@ -118,7 +118,7 @@ class Catalog:
         return sorted(named, key=lambda entry: entry.skill.state != "live")
 
     def repeats_tombstone(self, skill: Skill) -> bool:
-        from skillbook.model.wording import wording_key
+        from skillbook.domain.wording import wording_key
 
         return bool(self._rejected_wordings) and (
             wording_key(skill.lesson.text) in self._rejected_wordings
@@ -148,7 +148,7 @@ class Catalog:
 
     @cached_property
     def _rejected_wordings(self) -> set[str]:
-        from skillbook.model.wording import wording_key
+        from skillbook.domain.wording import wording_key
 
         rejected = (entry for entry in self.entries.values() if entry.skill.state == "rejected")
         texts = (text for e in rejected for text in (e.skill.lesson.text, *e.standing.aliases))

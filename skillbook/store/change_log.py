@@ -8,9 +8,9 @@ import logging
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from skillbook.domain.change import Change, Topic, in_order, key_folder, parse_changes, time_after
+from skillbook.domain.ids import new_id
 from skillbook.git.changes import FileChanges
-from skillbook.model.change import Change, Topic, in_order, key_folder, parse_changes, time_after
-from skillbook.model.ids import new_id
 from skillbook.store.draft import Draft
 from skillbook.store.layout import Layout
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
+from skillbook.domain.naming import section_name
+from skillbook.domain.policy import Policy
 from skillbook.errors import InvalidError
-from skillbook.model.naming import section_name
-from skillbook.model.policy import Policy
 
 FORMAT = 1
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from skillbook.domain.record import Record, in_order, parse_records
 from skillbook.git.changes import Blob
 from skillbook.git.runner import Git, TreeEntry
-from skillbook.model.record import Record, in_order, parse_records
 from skillbook.store.catalog import Catalog
 from skillbook.store.layout import Layout, is_safe_path
 from skillbook.store.store import Store

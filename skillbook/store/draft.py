@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from skillbook.domain.actor import Actor
+from skillbook.domain.ids import new_id, now
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.record import Record
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
 from skillbook.git.changes import Blob, FileChanges
-from skillbook.model.actor import Actor
-from skillbook.model.ids import new_id, now
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.record import Record
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
 from skillbook.store.catalog import Catalog, CatalogEntry
 
 

@@ -4,14 +4,14 @@ import os
 import posixpath
 from dataclasses import replace
 
+from skillbook.domain.ids import name_suffix
+from skillbook.domain.record import Record, format_records
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.splice import with_field, with_metadata
 from skillbook.errors import GitError
 from skillbook.git.changes import PLAIN, read_blob
 from skillbook.git.runner import Git, GitStatus
-from skillbook.model.ids import name_suffix
-from skillbook.model.record import Record, format_records
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
-from skillbook.model.splice import with_field, with_metadata
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 from skillbook.store.layout import MAIN_FILES, is_safe_path

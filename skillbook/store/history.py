@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from skillbook.domain.actor import Actor
 from skillbook.git.runner import Git
-from skillbook.model.actor import Actor
 
 _TRAILER = re.compile(r"^Skillbook-(\w+): (.+)$", re.MULTILINE)
 

@@ -3,8 +3,8 @@
 import logging
 from typing import Any
 
+from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.errors import InvalidError
-from skillbook.model.inbox_entry import InboxEntry
 from skillbook.store.layout import Layout
 from skillbook.store.parse_cache import ParseCache
 

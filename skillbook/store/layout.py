@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillbook.model.naming import slug
-from skillbook.model.skill import Skill, State
+from skillbook.domain.naming import slug
+from skillbook.domain.skill import Skill, State
 from skillbook.store.config import Config, load_config
 from skillbook.store.locate import CONFIG_FILE
 

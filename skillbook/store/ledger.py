@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from skillbook.model.ids import is_usable_id
-from skillbook.model.record import Record, in_order, parse_records
-from skillbook.model.standing import Standing, absorbed_by, in_force, standing_of
+from skillbook.domain.ids import is_usable_id
+from skillbook.domain.record import Record, in_order, parse_records
+from skillbook.domain.standing import Standing, absorbed_by, in_force, standing_of
 from skillbook.store.layout import Layout
 from skillbook.store.parse_cache import ParseCache
 

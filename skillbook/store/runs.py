@@ -8,8 +8,8 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.ids import random_token
 from skillbook.files import write_atomically
-from skillbook.model.ids import random_token
 from skillbook.store.catalog import Catalog
 from skillbook.store.draft import Draft
 from skillbook.store.store import Store

@@ -4,10 +4,10 @@ import tempfile
 from datetime import date, datetime
 from pathlib import Path
 
+from skillbook.domain.dates import parse_date
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.changes import EXECUTABLE, PLAIN, Blob, write_blob
 from skillbook.git.runner import Git
-from skillbook.model.dates import parse_date
 from skillbook.store.layout import Layout, is_safe_path
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.store import Store

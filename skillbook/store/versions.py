@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.git.runner import Git
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText, SkillTextError
 from skillbook.store.catalog import Catalog
 
 

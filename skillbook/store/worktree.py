@@ -5,12 +5,12 @@ import posixpath
 import re
 from dataclasses import dataclass, field
 
+from skillbook.domain.ids import name_suffix
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.wording import wording_key
 from skillbook.git.changes import Blob, read_blob
 from skillbook.git.runner import Git, GitStatus
-from skillbook.model.ids import name_suffix
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import SkillText
-from skillbook.model.wording import wording_key
 from skillbook.store.catalog import Catalog
 from skillbook.store.versions import SkillVersion, first_added, lost_ids, versions_at
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from skillbook.book import Book
+from skillbook.domain.ids import now
+from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.run import map_strings
 from skillbook.files import write_atomically
-from skillbook.model.ids import now
-from skillbook.model.result import DeltaResult, Result
-from skillbook.model.run import map_strings
 
 _QUEUED = "the book is inside a code repository, so this waits for `skillbook learn --queued`"
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from skillbook.book import Book
+from skillbook.domain.result import DeltaResult
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.model.result import DeltaResult
 from skillbook.tools.paging import as_json, first_page, part_of
 from skillbook.tools.schemas import AnyCase, Offset, ProgressAnswer, WriteAnswer, write_answer
 from skillbook.tools.tool import as_list

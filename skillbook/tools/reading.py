@@ -7,10 +7,10 @@ from typing import Annotated
 from pydantic import Field
 
 from skillbook.book import Book
+from skillbook.domain.limits import DESCRIPTION_CHARACTERS
+from skillbook.domain.naming import clip
+from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError
-from skillbook.model.limits import DESCRIPTION_CHARACTERS
-from skillbook.model.naming import clip
-from skillbook.model.skill import Skill
 from skillbook.tools.paging import first_page, part_of
 from skillbook.tools.schemas import (
     FetchedFile,

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import BeforeValidator, ConfigDict, Field, with_config
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic cannot use typing's.
 
+from skillbook.domain.result import DeltaResult
+from skillbook.domain.skill import Status
 from skillbook.errors import InvalidError
-from skillbook.model.result import DeltaResult
-from skillbook.model.skill import Status
 
 
 def _lower(value: object) -> object:

@@ -7,8 +7,8 @@ from functools import cache, cached_property
 from typing import Any
 
 from skillbook.book import Book
+from skillbook.domain.ids import new_id
 from skillbook.errors import InvalidError, SkillbookError
-from skillbook.model.ids import new_id
 from skillbook.tools.progress import ProgressTools
 from skillbook.tools.reading import ReadTools
 from skillbook.tools.tool import Tool

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from skillbook.book import Book
+from skillbook.domain.naming import clip
 from skillbook.errors import InvalidError
-from skillbook.model.naming import clip
 from skillbook.tools.outbox import enqueue
 from skillbook.tools.schemas import (
     AnyCase,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from starlette.responses import Response
 
-from skillbook.model.skill import Skill
+from skillbook.domain.skill import Skill
 from skillbook.web.request import PageRequest
 from skillbook.web.searching import containing_words
 

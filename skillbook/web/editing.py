@@ -7,8 +7,8 @@ from typing import Any
 from starlette.responses import Response
 
 from skillbook.book import Book
+from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError, SkillbookError
-from skillbook.model.skill import Skill
 from skillbook.web.inbox import approve_as_seen, notice_of
 from skillbook.web.request import Notice, PageRequest
 from skillbook.web.untrusted import conceal

@@ -5,8 +5,8 @@ from typing import Any
 
 from starlette.responses import Response
 
+from skillbook.domain.result import DeltaResult
 from skillbook.errors import InvalidError, SkillbookError
-from skillbook.model.result import DeltaResult
 from skillbook.web.request import Notice, PageRequest
 
 _ENTRIES_A_PAGE = 20

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from typing import NamedTuple
 
 from skillbook.book import Book
-from skillbook.model.skill import Skill
+from skillbook.domain.skill import Skill
 
 _MOST_BY_MEANING = 50
 _WAIT_SECONDS = 5

@@ -10,10 +10,10 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from skillbook.model.dates import holds_on, today
-from skillbook.model.edits import EDITABLE_FIELDS, changes_between
-from skillbook.model.naming import clip
-from skillbook.model.skill import Skill
+from skillbook.domain.dates import holds_on, today
+from skillbook.domain.edits import EDITABLE_FIELDS, changes_between
+from skillbook.domain.naming import clip
+from skillbook.domain.skill import Skill
 from skillbook.text.plural import count
 from skillbook.web.compare import compare
 from skillbook.web.untrusted import markdown, marked, reveal

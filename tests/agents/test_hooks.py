@@ -12,8 +12,8 @@ from skillbook.agents.hooks.event import HookEvent
 from skillbook.agents.hooks.handlers import handle
 from skillbook.agents.hooks.queue import learn_due
 from skillbook.agents.hooks.state import HookState
+from skillbook.domain.skill import Skill
 from skillbook.learning.traces.text import cleaned
-from skillbook.model.skill import Skill
 from tests.sessions import write_session
 
 TTLS = "The cache keys all expire together; fix the TTLs"

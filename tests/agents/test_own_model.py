@@ -13,8 +13,8 @@ import pytest
 from skillbook import Book
 from skillbook.agents.hooks.queue import learn_due
 from skillbook.agents.hooks.state import HookState
-from skillbook.learning.models import spending
-from skillbook.learning.models.user_settings import load_user_settings, settings_file
+from skillbook.learning.llm import spending
+from skillbook.learning.llm.user_settings import load_user_settings, settings_file
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in is a POSIX script")
 

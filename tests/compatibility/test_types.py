@@ -10,11 +10,11 @@ import pytest
 
 import skillbook
 from skillbook import Book, Tools, options
+from skillbook.domain.delta import Add, Update
+from skillbook.evaluation.adapt import adapt
+from skillbook.evaluation.bench import Setup
+from skillbook.evaluation.evaluate import evaluate
 from skillbook.learning.learn import learn
-from skillbook.learning.training.adapt import adapt
-from skillbook.learning.training.bench import Setup
-from skillbook.learning.training.evaluate import evaluate
-from skillbook.model.delta import Add, Update
 
 PUBLIC = [kind for name in skillbook.__all__ if inspect.isclass(kind := getattr(skillbook, name))]
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from skillbook import Book
-from skillbook.model.skill_text import SkillText, SkillTextError
+from skillbook.domain.skill_text import SkillText, SkillTextError
 
 
 @pytest.fixture

@@ -4,8 +4,8 @@ import string
 
 import pytest
 
+from skillbook.domain.run import Run, Step
 from skillbook.learning.redaction import redact_run
-from skillbook.model.run import Run, Step
 from skillbook.text.secrets import Secret, find_secrets, find_secrets_in_file, redact
 from tests.curation import credential_forms as forms
 

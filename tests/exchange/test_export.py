@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 from skills_ref import read_properties, validate
 
 from skillbook import Book
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import tidy
 from skillbook.errors import InvalidError
 from skillbook.exchange import export_text
 from skillbook.exchange.readers import formats
-from skillbook.model.skill import Skill
-from skillbook.model.skill_text import tidy
 
 AWKWARD = (
     "Count rows :: 時刻\n```sql\n  SELECT 1;\n\n[a-00001] helpful=1 harmful=0 :: x\n```\n"

@@ -12,7 +12,7 @@ from tests.learning.fake_server import FakeServer
 @pytest.fixture
 def waits(monkeypatch):
     """The pauses between retries, which are noted and not slept."""
-    from skillbook.learning.models import model
+    from skillbook.learning.llm import model
 
     noted = []
     monkeypatch.setattr(model, "time", SimpleNamespace(sleep=noted.append))

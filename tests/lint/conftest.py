@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from skillbook.domain.ids import new_id, now
+from skillbook.domain.record import Record, format_records
+from skillbook.domain.splice import render
 from skillbook.lint import lint
-from skillbook.model.ids import new_id, now
-from skillbook.model.record import Record, format_records
-from skillbook.model.splice import render
 from skillbook.store.config import Config
 from skillbook.store.layout import Layout
 

@@ -15,7 +15,7 @@ def files(book, key="n"):
 @pytest.fixture
 def clock_at(monkeypatch):
     return lambda year: monkeypatch.setattr(
-        "skillbook.model.change.now", lambda: f"{year}-01-01T00:00:00.000000Z"
+        "skillbook.domain.change.now", lambda: f"{year}-01-01T00:00:00.000000Z"
     )
 
 

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from skillbook.domain.change import key_folder
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.model.change import key_folder
 
 KEY = "ghp_" + "Zk3v9Qw1Lm8Rt5Yx2Bn7Cd4Fg6Hj0Ps1Ua9E"
 

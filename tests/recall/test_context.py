@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillbook import Book, Skill
-from skillbook.model.tokens import count_tokens
+from skillbook.domain.tokens import count_tokens
 from skillbook.recall.context import build_context, entry_text
 
 LESSONS = {

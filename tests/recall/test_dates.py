@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from skillbook import Book, InvalidError, NotFoundError
-from skillbook.model.dates import today
+from skillbook.domain.dates import today
 
 OLD_API = "Send invoices to the v1 billing endpoint."
 NEW_API = "Upload receipts through the storage gateway with a signed URL."

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from skillbook.curation.resemblance import Resemblance
-from skillbook.model.skill import Skill
-from skillbook.model.wording import wording_key
+from skillbook.domain.skill import Skill
+from skillbook.domain.wording import wording_key
 from skillbook.recall.search.embedder import Embedder
 from skillbook.recall.search.ranking import Searcher
 from skillbook.recall.search.vectors import VectorCache

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from skillbook.model.skill import Skill
+from skillbook.domain.skill import Skill
 from skillbook.recall.search.embedder import Embedder
 from skillbook.recall.search.ranking import Searcher
 from skillbook.recall.search.vectors import VectorCache

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from skillbook.model.dates import today
+from skillbook.domain.dates import today
 from skillbook.recall.context import fits
 
 RUNS = Path(__file__).parents[2] / "examples" / "runs"

@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 
 from skillbook import Book
-from skillbook.model.tokens import count_tokens
+from skillbook.domain.tokens import count_tokens
 from skillbook.server.app import BookServer
 from skillbook.store.store import Store
 

@@ -4,7 +4,7 @@ from skillbook.store.store import Store
 def test_skills_whose_names_end_alike_are_each_found_without_a_scan(book, monkeypatch):
     tokens = iter(("abcd000001", "abcd000002"))
     monkeypatch.setattr(
-        "skillbook.model.ids.new_id", lambda prefix, length=10: f"{prefix}-{next(tokens)}"
+        "skillbook.domain.ids.new_id", lambda prefix, length=10: f"{prefix}-{next(tokens)}"
     )
     book.add("Pin the base image by its digest.")
     book.add("Quote every path that holds a space.")

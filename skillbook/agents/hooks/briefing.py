@@ -5,9 +5,9 @@ from pathlib import Path
 
 from skillbook.agents.hooks.event import HookEvent, HookReply
 from skillbook.book import Book
-from skillbook.learning.models.settings import choose
-from skillbook.model.skill import Skill
-from skillbook.model.tokens import count_tokens
+from skillbook.domain.skill import Skill
+from skillbook.domain.tokens import count_tokens
+from skillbook.learning.llm.settings import choose
 from skillbook.recall.context import entry_text
 
 _MOST_LESSONS = 3

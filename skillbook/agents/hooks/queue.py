@@ -15,8 +15,8 @@ from skillbook.agents.hooks.state import HookState, QueuedSession
 from skillbook.agents.past_sessions import files_of
 from skillbook.book import Book
 from skillbook.errors import SkillbookError
-from skillbook.learning.models.interface import SetupError
-from skillbook.learning.models.spending import charged_to_hooks, hook_tokens_left
+from skillbook.learning.llm.interface import SetupError
+from skillbook.learning.llm.spending import charged_to_hooks, hook_tokens_left
 from skillbook.learning.report import LearnReport, Unlearned, UnlearnedCode
 from skillbook.options import RunOutcome
 from skillbook.store.store import Store

@@ -19,7 +19,7 @@ from skillbook.agents.install.permissions import tool_permission
 from skillbook.agents.install.target import InstallTarget
 from skillbook.book import Book
 from skillbook.errors import NotFoundError, SkillbookError
-from skillbook.learning.models.status import ModelStatus, model_status
+from skillbook.learning.llm.status import ModelStatus, model_status
 from skillbook.links import folders as links
 from skillbook.store.locate import find_book
 from skillbook.store.store import Store

@@ -5,7 +5,7 @@ from skillbook.agents.install import entries, gateway
 from skillbook.agents.install.agent_setup import AgentSetup, InstallChange, InstallReport
 from skillbook.agents.install.permissions import tool_permission
 from skillbook.agents.install.target import InstallTarget
-from skillbook.learning.models.user_settings import load_user_settings, save_model, settings_file
+from skillbook.learning.llm.user_settings import load_user_settings, save_model, settings_file
 from skillbook.links import folders as links
 
 

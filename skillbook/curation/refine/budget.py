@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from skillbook.curation.refine import facts
 from skillbook.curation.refine.sweep import Sweep
-from skillbook.model.skill import Skill
-from skillbook.model.standing import standing_of
+from skillbook.domain.skill import Skill
+from skillbook.domain.standing import standing_of
 from skillbook.recall.context import entry_tokens, heading_tokens
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft

@@ -4,9 +4,9 @@ from skillbook.curation.refine import facts
 from skillbook.curation.refine.questions import kept_both
 from skillbook.curation.refine.sweep import REQUEST, Sweep
 from skillbook.curation.text_operations import absorb
-from skillbook.model.actor import Audience
-from skillbook.model.naming import generate_description
-from skillbook.model.wording import wording_key
+from skillbook.domain.actor import Audience
+from skillbook.domain.naming import generate_description
+from skillbook.domain.wording import wording_key
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 

@@ -2,11 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from skillbook.model.dates import today
-from skillbook.model.ids import now
-from skillbook.model.record import Record
-from skillbook.model.skill import Skill
-from skillbook.model.standing import in_force
+from skillbook.domain.dates import today
+from skillbook.domain.ids import now
+from skillbook.domain.record import Record
+from skillbook.domain.skill import Skill
+from skillbook.domain.standing import in_force
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 from skillbook.store.runs import read_run_notes

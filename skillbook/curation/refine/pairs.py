@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from skillbook.curation.contradiction import ClaimIndex
-from skillbook.model.actor import Audience
-from skillbook.model.skill import Skill
+from skillbook.domain.actor import Audience
+from skillbook.domain.skill import Skill
 from skillbook.store.catalog import CatalogEntry
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from skillbook.curation.refine.report import RefineReport
 from skillbook.curation.refine.sweep import Sweep, share_of
 from skillbook.curation.subjects import summary
 from skillbook.curation.writer import Planned, Writer
+from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import EmbedderError, InvalidError, SkillbookError
 from skillbook.git.transaction import Transaction
-from skillbook.model.result import DeltaResult, Result
 
 _log = logging.getLogger("skillbook")
 

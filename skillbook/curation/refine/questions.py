@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from skillbook.curation.refine import facts, pairs
 from skillbook.curation.refine.sweep import REQUEST, Sweep
+from skillbook.domain.ids import new_id, now
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.record import Record
+from skillbook.domain.result import Result
+from skillbook.domain.standing import in_force
 from skillbook.errors import EmbedderError
-from skillbook.model.ids import new_id, now
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.record import Record
-from skillbook.model.result import Result
-from skillbook.model.standing import in_force
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 

@@ -2,7 +2,7 @@
 
 from skillbook.curation.refine import facts
 from skillbook.curation.refine.sweep import Sweep
-from skillbook.model.standing import counted_votes, in_force
+from skillbook.domain.standing import counted_votes, in_force
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from skillbook.model.result import DeltaResult
+from skillbook.domain.result import DeltaResult
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from skillbook.curation.desk import Desk, Request
-from skillbook.model.actor import Actor
-from skillbook.model.result import Result
+from skillbook.domain.actor import Actor
+from skillbook.domain.result import Result
 from skillbook.store.catalog import CatalogEntry
 
 REQUEST = Request(Actor("refine", is_agent=True), source="refined")

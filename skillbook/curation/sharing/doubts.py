@@ -5,15 +5,15 @@ import logging
 from collections.abc import Collection, Iterator
 
 from skillbook.curation.desk import Desk
+from skillbook.domain.actor import Audience
+from skillbook.domain.ids import now
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.result import Result
+from skillbook.domain.skill_text import SkillText, SkillTextError
+from skillbook.domain.wording import wording_key
 from skillbook.errors import EmbedderError
 from skillbook.git.changes import PLAIN, Blob
-from skillbook.model.actor import Audience
-from skillbook.model.ids import now
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.lesson import Lesson
-from skillbook.model.result import Result
-from skillbook.model.skill_text import SkillText, SkillTextError
-from skillbook.model.wording import wording_key
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 from skillbook.store.merge.texts import without_counters

@@ -6,12 +6,12 @@ from skillbook.curation.desk import Desk
 from skillbook.curation.sharing.doubts import hold_likenesses, hold_overruled
 from skillbook.curation.sharing.reconcile import reconcile
 from skillbook.curation.writer import Planned, Writer
+from skillbook.domain.ids import new_id
+from skillbook.domain.result import MergeResult, Result
 from skillbook.errors import GitError, NotFoundError
 from skillbook.git.changes import FileChanges
 from skillbook.git.runner import error_text
 from skillbook.git.transaction import Transaction
-from skillbook.model.ids import new_id
-from skillbook.model.result import MergeResult, Result
 from skillbook.store.file_plan import plan_file_changes
 from skillbook.store.history import commit_message, safe_name
 from skillbook.store.merge import checkout

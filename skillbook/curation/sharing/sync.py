@@ -6,8 +6,8 @@ import time
 
 from skillbook.curation.sharing.merge import Merger
 from skillbook.curation.writer import Writer
+from skillbook.domain.result import MergeResult, Result
 from skillbook.errors import GitError
-from skillbook.model.result import MergeResult, Result
 from skillbook.store.publishing import choose_remote, refuse_foreign_commits
 
 # Each lost race is one that another clone won, so this many clones can sync at once.

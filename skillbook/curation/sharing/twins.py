@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from skillbook.curation.desk import Desk, Request
 from skillbook.curation.standing_operations import restore
 from skillbook.curation.text_operations import absorb
-from skillbook.model.actor import Actor, Audience
-from skillbook.model.delta import Restore
-from skillbook.model.record import Record
-from skillbook.model.result import Result
-from skillbook.model.standing import in_force
-from skillbook.model.wording import wording_key
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.delta import Restore
+from skillbook.domain.record import Record
+from skillbook.domain.result import Result
+from skillbook.domain.standing import in_force
+from skillbook.domain.wording import wording_key
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 

@@ -8,8 +8,8 @@ import logging
 import re
 from collections.abc import Iterator
 
+from skillbook.domain.naming import SECTIONS, clip, section_name
 from skillbook.exchange.import_entry import ImportEntry
-from skillbook.model.naming import SECTIONS, clip, section_name
 from skillbook.text.secrets import redact
 
 _COUNTER = r"(?:helpful|harmful|neutral)\s*[=:]\s*[^\s,;:)]*"

@@ -10,11 +10,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from skillbook.domain.fields import split_tags
+from skillbook.domain.naming import SECTIONS
 from skillbook.errors import InvalidError
 from skillbook.exchange.import_entry import ImportEntry
 from skillbook.exchange.readers.ace_text import is_ace_text, read_ace_text
-from skillbook.model.fields import split_tags
-from skillbook.model.naming import SECTIONS
 
 _COLLECTIONS = ("skills", "bullets", "memories", "entries")
 _WRAPPERS = ("playbook", "skillbook")

@@ -7,13 +7,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from skillbook.domain.naming import slug
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.exchange.import_entry import ImportEntry
 from skillbook.exchange.readers import file_tree, formats
 from skillbook.exchange.readers.file_tree import FileTree, SourceFile
 from skillbook.exchange.readers.skill_folder import read_skill
 from skillbook.git.changes import Blob
-from skillbook.model.naming import slug
 
 _READS = (
     "ACE playbook text, the files of ace-framework and Aegis, folders and ZIPs of skills, "

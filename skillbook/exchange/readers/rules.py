@@ -12,8 +12,8 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from skillbook.domain.naming import clip
 from skillbook.exchange.import_entry import ImportEntry
-from skillbook.model.naming import clip
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n|[ \t#-].*\n|\n)*?)---[ \t]*(?:\n|\Z)")
 _NAMES_THE_FILE = re.compile(

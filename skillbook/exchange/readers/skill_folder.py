@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from skillbook.domain.fields import skill_fields
+from skillbook.domain.skill_text import SkillText
 from skillbook.errors import InvalidError
 from skillbook.exchange.import_entry import Counters, ImportEntry
 from skillbook.exchange.readers.skill_repair import repaired
 from skillbook.git.changes import Blob
-from skillbook.model.fields import skill_fields
-from skillbook.model.skill_text import SkillText
 
 # Agents obey these only at the top level, where the specification does not allow them.
 _BEHAVIOUR_KEYS = ("hooks", "disable-model-invocation")

@@ -7,13 +7,13 @@ from typing import Any
 
 import yaml
 
+from skillbook.domain import limits
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.naming import clip, generate_description, is_valid_name, slug
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.splice import quote
 from skillbook.errors import InvalidError
 from skillbook.lint.spec import MAX_LENGTHS, SPEC_KEYS, check_spec
-from skillbook.model import limits
-from skillbook.model.lesson import Lesson
-from skillbook.model.naming import clip, generate_description, is_valid_name, slug
-from skillbook.model.skill_text import SkillText
-from skillbook.model.splice import quote
 
 _BARE_KEY = re.compile(r"\w+(-\w+)*")
 _LATE_FRONTMATTER = re.compile(

@@ -2,6 +2,7 @@
 
 import re
 
+from skillbook.domain.run import Step
 from skillbook.learning.builtin.messages import (
     SETUP_ERROR,
     SHELL_ERROR,
@@ -13,7 +14,6 @@ from skillbook.learning.builtin.messages import (
 from skillbook.learning.builtin.signatures import UNKNOWN_OPTION
 from skillbook.learning.traces.outcome import TESTS_FAILED
 from skillbook.learning.traces.shell import acts, checks, commands_in
-from skillbook.model.run import Step
 from skillbook.text.shell import Command
 
 _OPENS_WITH_ERROR = re.compile(

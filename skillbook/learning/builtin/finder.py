@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from skillbook.domain.run import REPLY_TOOL, Run
 from skillbook.learning.builtin.calls import call_incident
 from skillbook.learning.builtin.commands import command_incident
 from skillbook.learning.builtin.errors import classify
@@ -13,7 +14,6 @@ from skillbook.learning.builtin.incident import Fix, Incident
 from skillbook.learning.builtin.masking import masked, names_met
 from skillbook.learning.builtin.prose import sentences_in
 from skillbook.learning.builtin.signatures import is_vague, signature_of
-from skillbook.model.run import REPLY_TOOL, Run
 
 # How many calls before and after an error can still bear on it.
 _REACH, _COMMAND_REACH = 25, 100

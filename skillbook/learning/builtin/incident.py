@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from skillbook.model.lesson import Lesson
+from skillbook.domain.lesson import Lesson
 
 Kind = Literal[
     "no-program",  # python: command not found

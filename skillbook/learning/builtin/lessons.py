@@ -3,11 +3,11 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from skillbook.domain.lesson import Lesson
 from skillbook.learning.builtin.advice import advice_for, best_cure, commonest
 from skillbook.learning.builtin.incident import ClassifiedError, Finding, Incident
 from skillbook.learning.builtin.preparations import is_reckless
 from skillbook.learning.builtin.prose import FILLER, code, listed, quoted, stems_in
-from skillbook.model.lesson import Lesson
 
 _RUNS_TO_RECUR = 2
 _DESCRIPTION_LIMIT, _NAME_WORDS = 600, 5

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Iterable
 from http import HTTPStatus
 
+from skillbook.domain.run import Step
 from skillbook.learning.builtin.invocation import Invocation
 from skillbook.learning.builtin.prose import FILLER, mentions
 from skillbook.learning.builtin.values import is_setting
-from skillbook.model.run import Step
 from skillbook.text.shell import Command
 
 _TOKEN = re.compile(

@@ -8,14 +8,14 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from skillbook.learning.models.interface import Message
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.replies import Shape, lowered
+from skillbook.domain.skill import Skill
+from skillbook.learning.llm.interface import Message
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.replies import Shape, lowered
 from skillbook.learning.reflection import DraftLesson
 from skillbook.learning.roles.excerpt import quoted
 from skillbook.learning.roles.neighbours import Neighbours, Unwanted
 from skillbook.learning.traces.text import clipped
-from skillbook.model.skill import Skill
 from skillbook.store.config import Template
 
 Action = Literal["add", "confirm", "update", "supersede", "drop"]

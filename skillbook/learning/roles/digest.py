@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
+from skillbook.domain.run import Step
 from skillbook.learning.builtin.failures import has_failed, is_mistake
 from skillbook.learning.roles.excerpt import Excerpt, call_line, quoted, step_line
 from skillbook.learning.traces.shell import commands_in, only_looks
 from skillbook.learning.traces.text import clipped
-from skillbook.model.run import Step
 
 _SAID, _CALL, _ERROR = 360, 200, 500
 """Characters shown of the agent's last message, of a call, and of an error."""

@@ -4,10 +4,10 @@ import json
 import re
 from typing import NamedTuple
 
+from skillbook.domain.run import Run, Step
 from skillbook.learning.builtin.failures import has_failed
 from skillbook.learning.traces.shell import command_line
 from skillbook.learning.traces.text import clipped
-from skillbook.model.run import Run, Step
 
 _CORRECTS = re.compile(
     r"(?i)^\W*(?:no|nope|stop|wait|actually|wrong)\b|\b(?:don'?t|do not|never|always|instead"

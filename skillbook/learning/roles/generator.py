@@ -8,15 +8,15 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
+from skillbook.domain.run import RunStatus
 from skillbook.errors import InvalidError
-from skillbook.learning.models.interface import Message
-from skillbook.learning.models.meter import UsageMeter
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.process import refuse_if_missing, run_with_task
-from skillbook.learning.models.replies import Shape
+from skillbook.learning.llm.interface import Message
+from skillbook.learning.llm.meter import UsageMeter
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.process import refuse_if_missing, run_with_task
+from skillbook.learning.llm.replies import Shape
 from skillbook.learning.traces import parse_run
 from skillbook.learning.traces.text import cleaned
-from skillbook.model.run import RunStatus
 
 TaskFields = dict[str, Any]
 AgentFunction = Callable[[TaskFields, str], str | Mapping[str, Any]]

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator
 
-from skillbook.learning.models.interface import Message
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.replies import Shape, lowered
+from skillbook.learning.llm.interface import Message
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.replies import Shape, lowered
 from skillbook.learning.roles.excerpt import quoted
 from skillbook.learning.traces.text import clipped
 

@@ -1,6 +1,6 @@
 """The Reflector role. A session is read as a digest, and a run with an outcome in full."""
 
-from skillbook.learning.models.model import Model
+from skillbook.learning.llm.model import Model
 from skillbook.learning.reflection import Case, Reflection
 from skillbook.learning.roles.run_reflector import RunReflector
 from skillbook.learning.roles.session_reflector import SessionReflector

@@ -6,13 +6,13 @@ from functools import cached_property
 
 from skillbook.curation.previews import preview
 from skillbook.curation.writer import Writer
+from skillbook.domain.actor import Audience
+from skillbook.domain.dates import today
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.skill import Skill
+from skillbook.domain.standing import in_force
 from skillbook.learning.reflection import DraftLesson
-from skillbook.model.actor import Audience
-from skillbook.model.dates import today
-from skillbook.model.inbox_entry import InboxEntry
-from skillbook.model.lesson import Lesson
-from skillbook.model.skill import Skill
-from skillbook.model.standing import in_force
 from skillbook.recall.lookup import current_skills
 from skillbook.recall.search.ranking import Searcher
 from skillbook.store.draft import Draft

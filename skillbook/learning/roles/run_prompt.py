@@ -2,7 +2,7 @@
 
 import json
 
-from skillbook.learning.models.interface import Message
+from skillbook.learning.llm.interface import Message
 from skillbook.learning.reflection import Case
 from skillbook.learning.roles.excerpt import Excerpt, quoted
 from skillbook.learning.traces.text import clipped

@@ -6,13 +6,15 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field
 
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.naming import SECTIONS, clip, section_name
 from skillbook.learning.builtin.failures import has_failed
 from skillbook.learning.builtin.invocation import Invocation
 from skillbook.learning.builtin.lessons import tags_for
 from skillbook.learning.builtin.prose import mentions
-from skillbook.learning.models.interface import BadReplyError, Message, PromptTooLongError
-from skillbook.learning.models.model import CHARACTERS_PER_TOKEN, Model
-from skillbook.learning.models.replies import Shape, lowered
+from skillbook.learning.llm.interface import BadReplyError, Message, PromptTooLongError
+from skillbook.learning.llm.model import CHARACTERS_PER_TOKEN, Model
+from skillbook.learning.llm.replies import Shape, lowered
 from skillbook.learning.reflection import Case, DraftLesson, Dropped, Reflection, SkillVote
 from skillbook.learning.roles.excerpt import Excerpt, excerpt_of, quoted
 from skillbook.learning.roles.run_prompt import (
@@ -22,8 +24,6 @@ from skillbook.learning.roles.run_prompt import (
     question_about,
 )
 from skillbook.learning.traces.shell import commands_in
-from skillbook.model.lesson import Lesson
-from skillbook.model.naming import SECTIONS, clip, section_name
 
 T = TypeVar("T")
 

@@ -1,6 +1,6 @@
 """What the Reflector is told about a session. What never changes comes first, for caches."""
 
-from skillbook.learning.models.interface import Message
+from skillbook.learning.llm.interface import Message
 from skillbook.learning.reflection import Case
 from skillbook.learning.roles.excerpt import Excerpt
 from skillbook.learning.roles.run_prompt import used_skill_lines

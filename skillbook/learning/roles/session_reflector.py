@@ -9,11 +9,16 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 from pydantic.json_schema import SkipJsonSchema
 
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.naming import SECTIONS, section_name
+from skillbook.domain.run import Step
+from skillbook.domain.skill import About
+from skillbook.domain.triggers import Trigger, checked_trigger
 from skillbook.errors import InvalidError
 from skillbook.learning.builtin_reflector import remembered_lessons
-from skillbook.learning.models.interface import BadReplyError, Message
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.replies import Shape, lowered
+from skillbook.learning.llm.interface import BadReplyError, Message
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.replies import Shape, lowered
 from skillbook.learning.reflection import Basis, Case, DraftLesson, Dropped, Reflection
 from skillbook.learning.roles.digest import digests_of
 from skillbook.learning.roles.excerpt import Excerpt, arguments_text
@@ -25,11 +30,6 @@ from skillbook.learning.roles.run_reflector import (
     within_context,
 )
 from skillbook.learning.roles.session_prompt import INSTRUCTIONS, question_about
-from skillbook.model.lesson import Lesson
-from skillbook.model.naming import SECTIONS, section_name
-from skillbook.model.run import Step
-from skillbook.model.skill import About
-from skillbook.model.triggers import Trigger, checked_trigger
 
 _SHORTEST_QUOTE = 6
 _MOST_TRIGGERS = 6

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from skillbook.domain.run import Run
 from skillbook.learning.traces.text import Record, label, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.model.run import Run
 
 # For a model without tool calling, OpenHands puts an example before the task and calls in text.
 _TASK = re.compile(r"-+ NEW TASK DESCRIPTION -+(.*?)-+ END OF NEW TASK", re.S)

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.run import Run, Via
 from skillbook.learning.traces import claude_code_words as words
 from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.text import Record, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import texts_in
-from skillbook.model.run import Run, Via
 
 _SPEAKERS = ("user", "assistant")
 _BARE_COMMAND = re.compile(r"/[\w:-]+")

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.run import Run, map_strings
 from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.text import Record, decoded, label, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
-from skillbook.model.run import Run, map_strings
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 # Older versions mark these with no provenance and no tag.

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.run import Run, Via
 from skillbook.learning.traces.text import Record, mapping, text_of
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import texts_in, typed_text
-from skillbook.model.run import Run, Via
 
 _EVENT_TYPE = re.compile(r"session\.start|(?:user|assistant)\.message|tool\.execution_\w+")
 _SHELL_FOOTER = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>")

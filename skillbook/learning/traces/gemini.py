@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from skillbook.domain.run import Run
 from skillbook.learning.traces.text import (
     Record,
     cleaned,
@@ -15,7 +16,6 @@ from skillbook.learning.traces.text import (
 )
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
-from skillbook.model.run import Run
 
 _NOTICES = ("info", "warning", "error")
 _WRAPPER = re.compile(r"\A<untrusted_context[^>\n]*>\n|\n</untrusted_context>\Z")

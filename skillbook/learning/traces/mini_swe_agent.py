@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
+from skillbook.domain.run import REPLY_TOOL, Run
 from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.outcome import Outcome
 from skillbook.learning.traces.report import instance_named_by, reported_outcome
 from skillbook.learning.traces.text import Record, label, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.model.run import REPLY_TOOL, Run
 
 _ACTION = re.compile(
     r"```(?:bash|mswea_bash_command)[ \t\r]*\n(.*?)\n```|<(?:mswea_)?bash_\w+>(.*?)</\w*bash_", re.S

@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.run import Run
 from skillbook.learning.traces.text import Record, Streamed, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
-from skillbook.model.run import Run
 
 _REJECTED = "The user rejected permission to use this specific tool call"
 _FEEDBACK = f"{_REJECTED} with the following feedback: "

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from skillbook.domain.run import Run
 from skillbook.learning.traces.outcome import Outcome, status_named
 from skillbook.learning.traces.text import Record, label, mapping, mappings
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.model.run import Run
 
 _HOUSEKEEPING = ("system", "recall", "change_agent_state", "condensation", "null", "think")
 _CONTENTS = ("llm_message", "tool_call", "observation")

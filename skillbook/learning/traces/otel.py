@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.run import Run
 from skillbook.errors import InvalidError
 from skillbook.learning.traces.messages import PROMPT_ROLES
 from skillbook.learning.traces.text import Record, decoded, label, mapping, mappings
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.model.run import Run
 
 _MESSAGE_KEYS = ("gen_ai.input.messages", "gen_ai.output.messages")
 _NESTING = ("resourceSpans", "scopeSpans", "spans", "resourceLogs", "scopeLogs", "logRecords")

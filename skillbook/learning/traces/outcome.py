@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from skillbook.domain.run import RunStatus, Step
 from skillbook.learning.traces.shell import checks, command_line, commands_in, edits, edits_files
-from skillbook.model.run import RunStatus, Step
 
 _SPELLINGS: dict[RunStatus, str] = {
     "success": "success successful succeeded succeed passed pass ok resolved completed complete "

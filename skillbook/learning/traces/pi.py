@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from skillbook.domain.run import Run, Via
 from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.text import Record, label, mapping
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import texts_in, typed_text
-from skillbook.model.run import Run, Via
 
 _PI_FILE = re.compile(r"\d{4}-\d\d-\d\dT[\dZ-]+_")  # OpenClaw names a file by its ID alone.
 _NOT_STEPS = ("bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.run import Run
 from skillbook.errors import InvalidError
 from skillbook.learning.traces import otel
 from skillbook.learning.traces.messages import add_message, has_known_role
 from skillbook.learning.traces.outcome import Outcome, status_named
 from skillbook.learning.traces.text import Record, Streamed
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.model.run import Run
 
 
 def is_run(record: Record) -> bool:

@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
 
+from skillbook.domain.run import Run
 from skillbook.errors import InvalidError
 from skillbook.learning.traces import (
     atif,
@@ -27,7 +28,6 @@ from skillbook.learning.traces import (
 from skillbook.learning.traces.source import Entry, entries_in, event_files
 from skillbook.learning.traces.text import Record, mapping
 from skillbook.learning.traces.transcript import EmptyRunError
-from skillbook.model.run import Run
 
 BadRunCode = Literal["empty", "unknown-format", "invalid", "unreadable"]
 RunReader = Callable[[Record, Path], Run]

@@ -3,7 +3,7 @@
 import re
 import shlex
 
-from skillbook.model.run import Step
+from skillbook.domain.run import Step
 from skillbook.text.shell import Command, parse_commands
 
 _SHELL_TOOL = re.compile(

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from skillbook.model.run import Step
+from skillbook.domain.run import Step
 
 MAX_STEPS = 20_000
 _FIRST, _LAST = 100, 1_000

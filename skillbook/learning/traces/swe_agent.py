@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
+from skillbook.domain.run import Run
 from skillbook.learning.traces.report import instance_named_by, reported_outcome
 from skillbook.learning.traces.text import Record, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.model.run import Run
 
 # The harness's own commands share the action line with the shell's.
 _OWN_COMMAND = re.compile(

@@ -4,12 +4,12 @@ import math
 from pathlib import Path
 from typing import Any
 
+from skillbook.domain.run import Run
 from skillbook.errors import InvalidError
 from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.outcome import Outcome
 from skillbook.learning.traces.text import Record, mappings
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.model.run import Run
 
 
 def is_run(record: Record) -> bool:

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from skillbook.model.lesson import Lesson
-from skillbook.model.skill import Skill
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.skill import Skill
 from skillbook.recall.search.embedder import Matrix
 from skillbook.recall.search.literals import Document, LiteralIndex
 from skillbook.recall.search.vectors import VectorCache

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from skillbook.domain.skill import Skill
 from skillbook.errors import EmbedderError
-from skillbook.model.skill import Skill
 from skillbook.recall.search.embedder import Matrix
 from skillbook.recall.search.index import SearchIndex, document_of
 from skillbook.recall.search.literals import LiteralKind, literals_in

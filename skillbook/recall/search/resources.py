@@ -18,7 +18,7 @@ class SearchResources:
 
     @cached_property
     def vectors(self) -> "VectorCache":
-        from skillbook.meter import Meter
+        from skillbook.progress_bar import Meter
         from skillbook.recall.search.embedder import DEFAULT_MODEL, Embedder
         from skillbook.recall.search.vectors import VectorCache
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from skillbook.domain.skill_text import SkillText, SkillTextError
+from skillbook.domain.splice import with_body, with_field, with_metadata
 from skillbook.git.runner import Git
-from skillbook.model.skill_text import SkillText, SkillTextError
-from skillbook.model.splice import with_body, with_field, with_metadata
 
 _COUNTERS = ("helpful", "harmful")
 

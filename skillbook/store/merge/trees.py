@@ -5,12 +5,12 @@ import posixpath
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from skillbook.domain.fields import skill_fields
+from skillbook.domain.ids import name_suffix
+from skillbook.domain.skill_text import SkillText, SkillTextError
+from skillbook.domain.splice import with_field
 from skillbook.git.changes import PLAIN, Blob
 from skillbook.git.runner import Git, TreeEntry
-from skillbook.model.fields import skill_fields
-from skillbook.model.ids import name_suffix
-from skillbook.model.skill_text import SkillText, SkillTextError
-from skillbook.model.splice import with_field
 from skillbook.store.config import is_default_for
 from skillbook.store.layout import DATA_FOLDERS, Layout, is_within
 from skillbook.store.locate import CONFIG_FILE

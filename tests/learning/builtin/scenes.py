@@ -6,9 +6,9 @@ import subprocess
 import sys
 from collections import Counter
 
+from skillbook.domain.run import Run, Step
 from skillbook.learning.builtin import draw_lessons, find_incidents
 from skillbook.learning.traces import parse_run
-from skillbook.model.run import Run, Step
 
 # A program that no model knows, whose house rules show only in its errors.
 SHIPIT = r"""

@@ -1,7 +1,7 @@
 import pytest
 
+from skillbook.domain.run import Step
 from skillbook.learning.builtin.failures import has_failed, is_mistake
-from skillbook.model.run import Step
 from tests.learning.builtin.scenes import EDIT, ran, refused, replay, session
 
 NO_SHOP = (

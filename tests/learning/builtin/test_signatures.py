@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from skillbook.domain.run import Step
 from skillbook.learning.builtin import find_incidents
-from skillbook.model.run import Step
 from tests.learning.builtin.scenes import ran, refused, session, tool_run
 
 WORDINGS = {

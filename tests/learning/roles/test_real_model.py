@@ -10,15 +10,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from skillbook.learning.models.interface import Message
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.replies import Shape
-from skillbook.learning.models.spec import parse_spec
+from skillbook.domain.lesson import Lesson
+from skillbook.domain.skill import Skill
+from skillbook.learning.llm.interface import Message
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.replies import Shape
+from skillbook.learning.llm.spec import parse_spec
 from skillbook.learning.reflection import DraftLesson
 from skillbook.learning.roles.curator import Curator
 from skillbook.learning.roles.judge import compare
-from skillbook.model.lesson import Lesson
-from skillbook.model.skill import Skill
 from tests.learning.builtin.scenes import tool_run
 
 SET_UP_SECONDS = 300

@@ -1,12 +1,12 @@
 import pytest
 
-from skillbook.learning.models.model import Model
-from skillbook.learning.models.spec import parse_spec
+from skillbook.domain.run import Run, Step
+from skillbook.learning.llm.model import Model
+from skillbook.learning.llm.spec import parse_spec
 from skillbook.learning.reflection import Case, UsedSkill
 from skillbook.learning.roles.excerpt import excerpt_of
 from skillbook.learning.roles.run_reflector import RunReflector
 from skillbook.learning.traces import BadRun, find_run_files, read_runs
-from skillbook.model.run import Run, Step
 from tests.learning.fake_server import error, reflection
 
 LESSON = "Write the day as YYYY-MM-DD."

@@ -3,9 +3,9 @@ import random
 import pytest
 
 from skillbook.errors import InvalidError
-from skillbook.learning.training.intervals import mean_score, paired_difference
-from skillbook.learning.training.scoring import scorer_for
-from skillbook.learning.training.tasks import Task, read_tasks
+from skillbook.evaluation.intervals import mean_score, paired_difference
+from skillbook.evaluation.scoring import scorer_for
+from skillbook.evaluation.tasks import Task, read_tasks
 
 
 @pytest.mark.parametrize(

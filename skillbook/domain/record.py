@@ -1,0 +1,78 @@
+"""One fact about a skill, and its line in an evidence file."""
+
+import json
+from codecs import BOM_UTF8
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from skillbook.domain.ids import is_usable_id
+
+REQUIRED = ("id", "skill", "kind", "at", "actor")
+DETAIL_TYPES = {
+    **dict.fromkeys(("helpful", "harmful", "words"), int),
+    **dict.fromkeys(("lifts", "targets", "absorbs", "releases", "mistakes", "runs"), list),
+    **dict.fromkeys(("task", "vote", "text", "path", "entry", "reason", "delta"), str),
+    "changes": dict,
+}
+
+
+class Record(NamedTuple):
+    id: str
+    skill: str
+    kind: str
+    at: str
+    actor: str
+    details: dict[str, Any]
+
+    @property
+    def by_person(self) -> bool:
+        return self.actor.startswith("person:")
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.details.get(key, default)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**{key: getattr(self, key) for key in REQUIRED}, **self.details}
+
+    @classmethod
+    def from_dict(cls, fields: Any) -> "Record":
+        if not isinstance(fields, dict):
+            raise ValueError("it is not a JSON object")
+        details = fields.copy()
+        head = [details.pop(key, None) for key in REQUIRED]
+        if {*map(type, head)} != {str}:
+            missing = next(key for key in REQUIRED if not isinstance(fields.get(key), str))
+            raise ValueError(f"it has no {missing!r}")
+        if None in details.values():
+            details = {key: value for key, value in details.items() if value is not None}
+        for key, value in details.items():
+            if not isinstance(value, DETAIL_TYPES.get(key, object)):
+                raise ValueError(f"its {key!r} has the wrong type")
+        if not is_usable_id(head[1]):
+            raise ValueError("its 'skill' is not an ID")
+        return cls._make([*head, details])
+
+
+def parse_records(data: bytes) -> tuple[list[Record], list[tuple[int, str]]]:
+    """The records in a JSON Lines file, and the number and fault of each line that is not one."""
+    records, faults = [], []
+    for number, line in enumerate(data.removeprefix(BOM_UTF8).split(b"\n"), 1):
+        if line.strip():
+            try:
+                records.append(Record.from_dict(json.loads(line.decode())))
+            except (ValueError, RecursionError) as error:
+                cause = "it is not JSON" if isinstance(error, json.JSONDecodeError) else str(error)
+                faults.append((number, cause))
+    return records, faults
+
+
+def format_records(records: Iterable[Record]) -> bytes:
+    lines = (json.dumps(record.to_dict(), ensure_ascii=False) + "\n" for record in records)
+    return "".join(lines).encode(errors="backslashreplace")
+
+
+def in_order(records: Iterable[Record]) -> list[Record]:
+    """Each record once, oldest first: the same list whatever order merges brought them in."""
+    ordered = sorted(records, key=attrgetter("at", "id"))
+    return list({record.id: record for record in ordered}.values())

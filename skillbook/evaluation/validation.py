@@ -1,0 +1,78 @@
+"""Try a batch's delta on the validation tasks before any agent can see it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import NamedTuple
+
+from skillbook.curation.desk import Desk, Request
+from skillbook.curation.operations import apply_one
+from skillbook.curation.writer import Planned, Writer
+from skillbook.domain.delta import Add
+from skillbook.domain.result import Result
+from skillbook.domain.skill import Skill
+from skillbook.evaluation.bench import Bench
+from skillbook.evaluation.tasks import Task
+from skillbook.learning.batch_writer import BatchWriter
+from skillbook.learning.report import LearnReport
+from skillbook.learning.roles.neighbours import ROLLED_BACK
+from skillbook.store.runs import write_run_note
+
+
+class Trial(NamedTuple):
+    before: float
+    after: float
+    changed: list[Skill]
+    """The skills that the delta adds or rewords."""
+
+    @property
+    def lowers(self) -> bool:
+        return self.after < self.before - 1e-9
+
+
+def try_out(
+    writer: Writer,
+    batch_writer: BatchWriter,
+    bench: Bench,
+    tasks: Sequence[Task],
+    skills: Sequence[Skill],
+) -> Trial | None:
+    """None if the delta changes no lesson."""
+    desk = writer.desk()
+    batch_writer.plan(desk)
+    touched = {
+        e.skill.id: e.skill for e in desk.draft.entries() if e.skill.id in desk.draft.touched
+    }
+    bodies = {skill.id: skill.body for skill in skills}
+    live = [skill for skill in touched.values() if skill.state == "live"]
+    changed = [skill for skill in live if skill.body != bodies.get(skill.id)]
+    if not changed:
+        return None
+    after = [*(skill for skill in skills if skill.id not in touched), *live]
+    return Trial(fmean(bench.scores(tasks, skills)), fmean(bench.scores(tasks, after)), changed)
+
+
+def roll_back(writer: Writer, batch_writer: BatchWriter, trial: Trial) -> LearnReport:
+    """Archive the lessons with the reason: the Curator sees them, and the gate holds a repeat."""
+    fall = f"validation score from {trial.before:.1%} to {trial.after:.1%}"
+
+    def plan(desk: Desk) -> Planned:
+        for note in batch_writer.notes:
+            write_run_note(desk.draft, {**note, "mistakes": [], "results": [], "rolled_back": True})
+        results = [_shelve(desk, skill, f"its batch lowered the {fall}") for skill in trial.changed]
+        return Planned(results, f"Roll back a batch that lowered the {fall}", independent=True)
+
+    operations = tuple({"op": "archive", "content": skill.content} for skill in trial.changed)
+    return replace(batch_writer.report(writer.write("learn", plan)), operations=operations)
+
+
+def _shelve(desk: Desk, skill: Skill, reason: str) -> Result:
+    # The gate admitted this text in the trial, so there is nothing for it to hold now.
+    request = Request(desk.draft.actor, source="learned", reviewed=True)
+    added = apply_one(desk, Add(content=skill.body, section=skill.section), request)
+    if added.outcome != "applied" or not added.id:
+        return added
+    folder = desk.draft.entry(added.id).folder
+    desk.draft.record(added.id, "archive", cause=ROLLED_BACK, reason=reason, path=folder)
+    desk.changed(added.id)
+    return Result("archive", "applied", added.id, reason, added.name)
