@@ -7,6 +7,7 @@ from typing import Any
 
 from skillbook.domain.run import Run, map_strings
 from skillbook.learning.traces.messages import add_message
+from skillbook.learning.traces.results import is_error_code
 from skillbook.learning.traces.text import Record, decoded, label, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
@@ -118,7 +119,7 @@ class _CodexReader:
         if kind in ("CommandExecution", "exec_command_end"):
             if label(event.get("source")).replace("_", "") != "usershell":
                 arguments = {"cmd": _command(event.get("command"))}
-                failed = failed or bool(event.get("exit_code"))
+                failed = failed or is_error_code(event.get("exit_code"))
                 self._add_call("exec_command", arguments, event.get("aggregated_output"), failed)
         elif kind in ("FileChange", "patch_apply_end"):
             arguments = {"paths": list(mapping(event.get("changes")))}

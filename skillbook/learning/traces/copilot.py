@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from skillbook.domain.run import Run, Via
+from skillbook.learning.traces.results import is_error_code
 from skillbook.learning.traces.text import Record, mapping, text_of
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import texts_in, typed_text
@@ -64,6 +65,7 @@ def _add_result(transcript: Transcript, data: Record, at: Any, was_question: boo
         typed = text.removeprefix(_ANSWERED)
     elif footers := list(_SHELL_FOOTER.finditer(text)):
         # A command that exits with an error still counts as a successful call.
-        text, code = text[: footers[-1].start()], code or footers[-1][1] != "0"
-    transcript.answer(data.get("toolCallId"), text, data.get("success") is False or bool(code))
+        text, code = text[: footers[-1].start()], code or footers[-1][1]
+    failed = data.get("success") is False or is_error_code(code)
+    transcript.answer(data.get("toolCallId"), text, failed)
     transcript.hear(typed_text([typed]), at, "rejection")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from skillbook.domain.run import Run
+from skillbook.learning.traces.results import is_error_code
 from skillbook.learning.traces.text import Record, Streamed, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
@@ -58,7 +59,7 @@ def _add_call(transcript: Transcript, tool: Any, state: Record, at: str) -> None
         text, typed = _REJECTED, typed_text([text.removeprefix(_FEEDBACK)])
     elif tool == "question":
         typed = own_answers(details.get("answers"), arguments)
-    failed = state["status"] == "error" or bool(details.get("exit"))
+    failed = state["status"] == "error" or is_error_code(details.get("exit"))
     transcript.add_finished_call(tool, arguments, text, failed)
     transcript.hear(typed, at, "rejection")
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from skillbook.domain.run import Run, Via
 from skillbook.learning.traces.messages import add_message
+from skillbook.learning.traces.results import is_error_code
 from skillbook.learning.traces.text import Record, label, mapping
 from skillbook.learning.traces.transcript import Transcript
 from skillbook.learning.traces.typed import texts_in, typed_text
@@ -53,7 +54,7 @@ def _failed(result: Record) -> bool:
     """`isError` stays false for a missing file or a non-zero exit, which only `details` shows."""
     details = mapping(result.get("details"))
     errored = details.get("status") in ("error", "failed")
-    return bool(result.get("isError") or details.get("exitCode") or errored)
+    return bool(result.get("isError")) or is_error_code(details.get("exitCode")) or errored
 
 
 def _words(message: Record) -> str:

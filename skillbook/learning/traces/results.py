@@ -24,6 +24,10 @@ _OPENHANDS_FOOTER = re.compile(
 )
 
 
+def is_error_code(exit_code: object) -> bool:
+    return bool(exit_code) and exit_code != "0"
+
+
 def unwrapped(text: str) -> tuple[str, bool | None]:
     """The output itself, and whether the wrapper says that the call failed."""
     if text.startswith("<tool_use_error>"):
