@@ -47,7 +47,7 @@ def for_prompt(event: HookEvent, path: Path) -> HookReply:
     book = Book.open(path, agent=event.agent, namespace=event.namespace)
     vectors = book._reader.resources.vectors
     embedder = vectors.embedder = OfflineEmbedder(vectors.embedder.model)
-    prompt = event.text("prompt").strip()
+    prompt = event.prompt.strip()
     text = lessons_text(book.search(prompt, _MOST_LESSONS, strict=True)) if prompt else ""
     return HookReply(text, "embed" if embedder.was_unready else None)
 

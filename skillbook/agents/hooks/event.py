@@ -5,7 +5,8 @@ from pathlib import Path
 
 from skillbook.store.locate import find_book
 
-EVENTS = ("start", "prompt", "stop", "end")
+EVENTS = ("start", "subagent", "prompt", "tool", "result", "stop", "end")
+"""`tool` comes before a tool call and `result` after it. `stop` ends a turn, `end` a session."""
 OPTIONS = ("--agent", "--book", "--namespace")
 
 
@@ -23,6 +24,21 @@ class HookEvent:
         self.named_book = options.get("--book")
         self.user_wide = "--user" in argv
         self.sent = sent
+        self.session = self.text("session_id")
+        self.subagent = self.text("agent_id")
+        """Empty in the main conversation."""
+        self.source = self.text("source")
+        """Why a session starts: `startup`, `resume`, `clear` or `compact`."""
+        self.prompt = self.text("prompt")
+        self.transcript = self.text("transcript_path")
+        self.tool = self.text("tool_name")
+        self.arguments = given if isinstance(given := sent.get("tool_input"), dict) else {}
+        self.output = self.text("error")
+        """The text that a tool gave back."""
+        self.failed: bool | None = True if self.output else None
+        """None if the agent does not say."""
+        self.takes_context_before_tool = True
+        """False for an agent that ignores added text until the tool has run."""
 
     def __str__(self) -> str:
         return f"the {self.name} hook of {self.agent}"
@@ -45,8 +61,14 @@ class HookEvent:
 
 
 class HookReply:
-    def __init__(self, context: str = "", job: str | None = None) -> None:
+    def __init__(
+        self, context: str = "", job: str | None = None, *, denial: str = "", notice: str = ""
+    ) -> None:
         self.context = context
         """Text for the agent."""
         self.job = job
         """What a background worker should do: `learn` or `embed`."""
+        self.denial = denial
+        """Why the tool call must not run."""
+        self.notice = notice
+        """One line for the person."""

@@ -10,6 +10,8 @@ from skillbook.text.remember import remembered_rules
 def handle(event: HookEvent, state: HookState) -> HookReply:
     if event.name in ("stop", "end"):
         return _queue_session(event, state)
+    if event.name not in ("start", "prompt"):
+        return HookReply()
     if event.user_wide and _project_hook_runs_too(event, state):
         return HookReply()
     from skillbook.agents.hooks import briefing  # It opens the book, which takes time to load.
@@ -17,15 +19,15 @@ def handle(event: HookEvent, state: HookState) -> HookReply:
     if event.name == "start":
         due = any(session.is_due for session in state.queued())
         return HookReply(briefing.at_start(event, state.book), "learn" if due else None)
-    if remembered_rules(event.text("prompt")):
-        state.hurry(event.text("session_id"))
+    if remembered_rules(event.prompt):
+        state.hurry(event.session)
     return briefing.for_prompt(event, state.book)
 
 
 def _queue_session(event: HookEvent, state: HookState) -> HookReply:
-    if not (transcript := event.text("transcript_path")):  # A session may keep none.
+    if not (transcript := event.transcript):  # A session may keep none.
         return HookReply()
-    due = state.take_hurry(event.text("session_id")) or event.name == "end"
+    due = state.take_hurry(event.session) or event.name == "end"
     state.add(
         event.folder / os.path.expanduser(transcript), event.agent, event.namespace, ended=due
     )
