@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -27,6 +26,7 @@ _RUNNERS = {
     "cross-env": "",
     "env": "-u --unset -C --chdir",
     "exec": "-a",
+    "gtimeout": "-s --signal -k --kill-after",
     "hatch run": "",
     "mamba run": _CONDA,
     "micromamba run": _CONDA,
@@ -102,7 +102,7 @@ class Command:
     @property
     def started(self) -> tuple[str, ...]:
         """The words from the real program on: `pytest -x` in `uv run --frozen pytest -x`."""
-        return [*_layers(self.words)][-1]
+        return _layers(self.words)[-1]
 
     @property
     def plain(self) -> tuple[str, ...]:
@@ -209,11 +209,14 @@ def _through_shell(command: Command) -> tuple[Command, ...]:
     return (command,)
 
 
-def _layers(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+@lru_cache(maxsize=256)
+def _layers(words: tuple[str, ...]) -> tuple[tuple[str, ...], ...]:
     """The command, then what its runner starts, and so on."""
+    layers = []
     while words:
-        yield words
+        layers.append(words)
         words = _started_by(words)
+    return tuple(layers)
 
 
 def _started_by(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -231,9 +234,10 @@ def _started_by(words: tuple[str, ...]) -> tuple[str, ...]:
     rest = _after_options(words[1:], _RUNNERS[name])
     while rest and _ASSIGNMENT.match(rest[0]):
         rest = rest[1:]
-    return rest[1:] if name == "timeout" else rest
+    return rest[1:] if name.endswith("timeout") else rest
 
 
+@lru_cache(maxsize=256)
 def _plain(words: tuple[str, ...]) -> tuple[str, ...]:
     head, rest = [program_name(words[0])], words[1:]
     if head == ["yarn"] and rest[:1] == ("workspace",):

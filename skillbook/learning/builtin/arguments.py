@@ -151,7 +151,7 @@ class Correction:
         allowed = mentions(self.error.message, new) and not example
         if is_setting(path, new) and allowed and not subject:
             advice = f"Give {name} one of the values that {call} allows."
-            return Fix(f"setting {name} to {code(new)}", advice, f"{path} values", True, named=True)
+            return Fix(f"setting {name} to {code(new)}", advice, f"{path} values", True)
         if form := respelling(old, new) if subject else reformatting(old, new):
             return self._written(path, form)
         if _UUID.fullmatch(new) and not _UUID.fullmatch(old) and "uuid" in self.raw_message.lower():

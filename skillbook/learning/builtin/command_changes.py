@@ -44,6 +44,11 @@ def command_fixes(
     """
     message = error.message
     changes = dict(_changes(before, after, message, task))
+    if error.kind == "no-program" and error.subject == before.wrapper != after.wrapper:
+        if after.wrapper:
+            return [_substitution(before, before.wrapper, after.wrapper, message)]
+        wrapper, label = code(before.wrapper), f"{before.wrapper} not installed"
+        return [Fix(f"dropping {wrapper}", f"Do not start a command with {wrapper}.", label)]
     if error.kind == "no-program":
         return [changes[_STARTER]] if _STARTER in changes else []
     if error.kind == "no-route" and after.route not in ("", before.route):
@@ -220,7 +225,7 @@ def _value_fix(run: str, flag: str, old: str, new: str, message: str, task: str)
         return Fix(f"changing the {name} value", advice, f"{flag} limit", True, named=True)
     if mentions(message, new) and "<" in option and not is_example(message, new):
         advice = f"Give {name} one of the values that {run} allows."
-        return Fix(f"passing {code(written(flag, new))}", advice, label, True, named=True)
+        return Fix(f"passing {code(written(flag, new))}", advice, label, conditional=True)
     if form := reformatting(old, new):
         advice = f"Write the {name} value of {run} {form}."
         return Fix(f"writing the value {form}", advice, f"{flag} format", form=form)

@@ -114,7 +114,8 @@ def _with_cure(
     form = after.general_form(error.message, task) if reworded else ""
     if error.instructs:  # It spells out the form that it wants.
         fixes = [replace(fix, named=True) if fix.form else fix for fix in fixes]
-    if len(after.operands) > len(before.operands) and fixes[-1].advice:  # The flag is not all.
+    more_operands = len(after.operands) > len(before.operands)  # Then the flag is not all.
+    if more_operands and fixes[-1].advice and error.kind != "no-program":
         fixes[-1] = replace(fixes[-1], advice=f"{fixes[-1].advice[:-1]}, as in {code(form)}.")
     return replace(incident, fixes=tuple(fixes), working_form=form)
 

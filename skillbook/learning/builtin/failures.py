@@ -59,10 +59,10 @@ _WRONG_RESULT = re.compile(
 )
 # What a compiler, linter or formatter prints: a place in a file, a count, or a diff.
 _DIAGNOSTIC = re.compile(
-    r"^(?:\S+ +){0,2}\S+\.\w+(?::\d+:|:\d+ |\(\d+,\d+\)|:\[\d+)|^\s*--> \S+:\d+|^\s+\d+:\d+ +\w"
+    r"^(?:\S+ +){0,2}\S+\.\w+(?::\d+:|:\d+ |\(\d+,\d+\)|:\[\d+)|^ *--> \S+:\d+|^ +\d+:\d+ +\w"
     r"|^@@ |^diff |^Diff in |(?i:would (?:be )?reformat|style issues"
     r"|\b[1-9]\d* (?:issues?|offenses?))"
-    r"|^\s*(?:--- FAIL|panic:|e: file:)|could not compile",
+    r"|^ *(?:--- FAIL|panic:|e: file:)|could not compile",
     re.M,
 )
 _LINTER = re.compile(
@@ -79,6 +79,10 @@ _PASSING_STATE = re.compile(
 )
 _PRINTS_LOGS = re.compile(r"\b(?:logs?|journalctl|dmesg|view|diff|show|describe)\b")
 _CANNOT_START = re.compile(r"command not found|Permission denied|\(HTTP 4\d\d\)")
+# A quick test, which spares most output the slow patterns.
+_MAY_BE_ERROR = re.compile(
+    r"err|fatal|traceback|no[t ]|denied|option|\*\*\*|requi|miss|must|exclude|improper"
+)
 _TESTS_PASSED = re.compile(r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b|result: ok", re.M)
 
 
@@ -173,7 +177,8 @@ def _with_hidden_status(commands: list[Command]) -> list[Command]:
 def _shows_failure(output: str, suspects: list[Command], commands: list[Command]) -> bool:
     """Whether the output holds a suspect's own error, and not a text that was printed."""
     names = tuple(f"{word}: " for c in suspects for word in (c.started[0], c.plain[0]))
-    for line in in_bash_wording(f"{output[:2000]}\n{output[-2000:]}").splitlines():
+    ends = output if len(output) < 4000 else f"{output[:2000]}\n{output[-2000:]}"
+    for line in (in_bash_wording(line) for line in ends.splitlines() if ": " in line):
         if line.startswith(names) and (_CANNOT_START.search(line) or UNKNOWN_OPTION.search(line)):
             return True
     sources = [c for at, c in enumerate(commands) if at == 0 or commands[at - 1].then != "|"]
@@ -188,8 +193,9 @@ def _shows_failure(output: str, suspects: list[Command], commands: list[Command]
     opens_with_error = _OPENS_WITH_ERROR.match(output) or UNKNOWN_OPTION.match(output)
     if opens_with_error and not _prints_text(sources[0]):
         return True
-    is_error = SHELL_ERROR.search(output) or SETUP_ERROR.search(output)
-    return bool(is_error) and not any(map(_prints_text, sources))
+    if any(map(_prints_text, sources)) or not _MAY_BE_ERROR.search(output.lower()):
+        return False
+    return bool(SHELL_ERROR.search(output) or SETUP_ERROR.search(output))
 
 
 def _prints_text(command: Command) -> bool:

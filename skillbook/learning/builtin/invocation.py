@@ -10,7 +10,9 @@ from skillbook.text.shell import Command, program_name
 
 _INTERPRETER = re.compile(r"(?:\S*python[\d.]*|node|(?:ba)?sh) \S+\.(?:py|m?js|sh)\b")
 # Runners that have no bearing on whether a command is right.
-_WRAPPER = re.compile(r"^(?:(?:time|timeout|nice|nohup|env|command|exec)(?: -\S+| \d\S*)*(?: |$))+")
+_WRAPPER = re.compile(
+    r"^(?:(?:time|g?timeout|nice|nohup|env|command|exec)(?: -\S+| \d\S*)*(?: |$))+"
+)
 # Programs whose first operand is a file or a name, however much it looks like a subcommand.
 _NO_SUBCOMMANDS = re.compile(
     r"cd|cp|mv|rm|ln|mkdir|rmdir|touch|chmod|chown|cat|ls|grep|rg|find|sed|awk|head|tail|echo|kill"
@@ -35,6 +37,7 @@ class Invocation:
     arguments: tuple[str, ...]
     env: dict[str, str]
     leading: tuple[str, ...] = ()  # Options ahead of the subcommand.
+    wrapper: str = ""  # Such as `timeout`.
 
     @classmethod
     def of(cls, command: Command, like: "Invocation | None" = None) -> "Invocation":
@@ -48,6 +51,8 @@ class Invocation:
         own = cls.split(launcher, (words[0], *Command(words).plain[1:]), env)
         ahead = words[1 : len(words) - len(own.arguments)]
         own = replace(own, leading=tuple(w for w in ahead if w not in own.subcommand.split()))
+        if runner and _WRAPPER.match(runner[0]):
+            own = replace(own, wrapper=runner[0])
         if like and like.name == own.name and not own.subcommand and like.subcommand in words:
             at = words.index(like.subcommand)
             return replace(

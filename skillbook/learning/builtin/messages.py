@@ -10,7 +10,7 @@ _MESSAGE_LIMIT = 400
 SHELL_ERROR = re.compile(
     r"^(?:[\w./ -]+: )*(?:error|fatal)(?:\[\w+\])?:|^Traceback \(most|^npm (?:ERR!|error)"
     r"|command not found|: not found$|: No such file or directory|: Permission denied"
-    r"|No module named|^make: \*\*\*|: (?:unrecognized|invalid|unknown) option|^\s*ERR_[A-Z_]+"
+    r"|No module named|^make: \*\*\*|: (?:unrecognized|invalid|unknown) option|^[^\S\n]*ERR_[A-Z_]+"
     r"|^no(?:thing| changes) added to commit",
     re.I | re.M,
 )
@@ -41,7 +41,7 @@ _LABELS = re.compile(
     r"|(?-i:ERR(?:OR)? ))\s*"
 )
 _REFUSES = re.compile(
-    r"(?i)illegal|\bbad\b|deprecat|renamed|mandatory|conflict|\b(?:use|pass|run|set) "
+    r"(?i)illegal|\bbad\b|deprecat|renamed|replaced|mandatory|conflict|\b(?:use|pass|run|set) "
 )
 HEADLINES = (_LABELLED, SHELL_ERROR, _COMPLAINS)
 # The command could not start its work, however many tests the output then counts as failed.
@@ -76,7 +76,8 @@ def error_message(output: str, is_shell: bool) -> str:
     """The line that says what is wrong, with the hints that follow it."""
     if not is_shell:
         return extract_message(output, ())
-    return extract_message(in_bash_wording(output), (*HEADLINES[:2], SETUP_ERROR, HEADLINES[2]))
+    output = re.sub(r"(?im)^error: (?=usage:)", "", in_bash_wording(output))  # As pytest writes.
+    return extract_message(output, (*HEADLINES[:2], SETUP_ERROR, HEADLINES[2]))
 
 
 def in_bash_wording(output: str) -> str:

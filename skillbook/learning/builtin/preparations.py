@@ -64,7 +64,8 @@ def preparation_fix(
     asked_for = words[1].partition("=")[0] if program == "export" and words[1:] else ""
     named = mentions(error.message, asked_for or f"{step.name} {step.subcommand}".strip())
     named = named and bool(asked_for or step.subcommand or step.name not in tool)
-    guessed = not named and (edited or chosen[-1] not in setting_up)
+    likely = chosen[-1] in setting_up or mentions(error.message, step.subcommand.rpartition(" ")[2])
+    guessed = not named and (edited or not likely)
     advice = f"Run {first} before {run}."
     return [Fix(f"running {first}", advice, label, True, named=named, guessed=guessed)]
 

@@ -27,6 +27,21 @@ def twice(*steps):
 
 
 CURES = {
+    "Do not start a command with `timeout`.": [
+        refused("timeout 30 npm test", "(eval):1: command not found: timeout"),
+        ran("npm test", "3 passed"),
+    ],
+    "Use `gtimeout` instead of `timeout`, which is not installed.": [
+        refused("timeout 30 ./serve", "(eval):1: command not found: timeout"),
+        ran("gtimeout 30 ./serve"),
+    ],
+    "do not pass `--timeout`": [
+        refused(
+            "pytest --timeout=9",
+            "ERROR: usage: pytest\npytest: error: unrecognized arguments: --timeout=9",
+        ),
+        ran("pytest", "3 passed"),
+    ],
     "Use `uv run --frozen pytest` instead of `pytest`, which is not on the PATH.": [
         refused("cd api && pytest -q", "(eval):1: command not found: pytest"),
         ran("cd api && uv run --frozen pytest -q", "3 passed"),
@@ -113,6 +128,10 @@ NAMED_CURES = {
     ],
 }
 NOISE = {
+    "a script that does another job": [
+        refused("npm run lint", 'npm error Missing script: "lint"'),
+        ran("npm run build"),
+    ],
     "a status that reads like an error": [ran("cd /p && git status", "no changes added to commit")],
     "lint, then a stash": [
         refused("mise run lint", "[lint] a/b.go:3:1: x must not be called. use y (noctx)"),
@@ -235,7 +254,10 @@ def test_a_sessions_outcome_changes_no_lesson():
             [refused("ops restart web", "error: pass --drain"), ran("ops restart web --drain")],
             [{"command": "ops restart", "without": "--drain"}],
         ),
-        (next(iter(CURES.values())), [{"command": "pytest", "without": "uv"}]),
+        (
+            CURES["Use `uv run --frozen pytest` instead of `pytest`, which is not on the PATH."],
+            [{"command": "pytest", "without": "uv"}],
+        ),
         # Only some packages need the tag, so the command is no trigger.
         (CURES["pass `-tags e2e`"], [{"error": "build constraints exclude all Go files in"}]),
         ([refused("ops up", "error: bad request"), ran("ops up --wait")], []),
