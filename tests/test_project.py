@@ -19,6 +19,7 @@ LAYERS = [
     {"errors", "files", "progress_bar"},
     {"text"},
     {"domain"},
+    {"triggers"},
     {"git"},
     {"store"},
     {"recall"},

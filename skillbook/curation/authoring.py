@@ -90,6 +90,7 @@ def _metadata(op: SkillFields) -> dict[str, str | None]:
         "pinned": None if op.pinned is None else "true" if op.pinned else "",
         "about": "" if op.about == "project" else op.about,
         "when": None if op.when is None else format_triggers(op.when),
+        "stop": None if op.stop is None else "true" if op.stop else "",
     }
     return {key: value or None for key, value in values.items() if value is not None}
 

@@ -120,6 +120,9 @@ class SkillFields(BaseOperation):
     when: list[Annotated[Trigger, AfterValidator(_trigger)]] | None = Field(
         default=None, max_length=20, description='Triggers, such as {"command": "go test"}.'
     )
+    stop: bool | None = Field(
+        default=None, description="Deny a call that fires a trigger. A person must approve it."
+    )
 
     @model_validator(mode="after")
     def _within_limits(self) -> "SkillFields":

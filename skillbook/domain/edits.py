@@ -8,7 +8,7 @@ from skillbook.errors import InvalidError
 
 EDITABLE_FIELDS = (
     *("name", "description", "section", "tags", "pinned", "scope", "namespace", "owner"),
-    *("valid_from", "valid_until", "about", "when"),
+    *("valid_from", "valid_until", "about", "when", "stop"),
 )
 
 

@@ -38,6 +38,7 @@ def skill_fields(text: SkillText, folder_name: str) -> dict[str, Any]:
         "source_id": metadata.get("source-id") or None,
         "about": about if about in get_args(About) else "project",
         "trigger_line": metadata.get("when", ""),
+        "stop": metadata.get("stop", "").lower() in ("true", "yes", "1"),
     }
 
 

@@ -39,6 +39,8 @@ class Skill:
     about: About = "project"
     trigger_line: str = ""
     """Its triggers as the file states them. `when` has them parsed."""
+    stop: bool = False
+    """A call that fires one of its own command or edit triggers is denied once."""
     files: tuple[str, ...] = ()
     """Bundled files, relative to the skill's folder. Only `get` fills this in."""
 
@@ -95,4 +97,5 @@ _SUMMARY_FIELDS = (
 _DETAIL_FIELDS = (
     *("body", "content", "error_pattern", "correct_approach", "pinned", "scope", "namespace"),
     *("owner", "valid_from", "valid_until", "supersedes", "source_id", "version", "about", "when"),
+    "stop",
 )

@@ -109,11 +109,15 @@ class Command:
         """`started`, without the program's folder and the options ahead of its subcommand."""
         return _plain(self.started)
 
+    @property
+    def forms(self) -> list[tuple[str, ...]]:
+        """The words from each runner on and from the real program on, as typed and `plain`."""
+        return [form for layer in _layers(self.words) for form in (layer, _plain(layer))]
+
     def runs(self, words: str) -> bool:
         """Whether it is such a command: `uv run go test ./...` runs `go test`, and `uv run`."""
         wanted = tuple(words.split())
-        forms = (form for layer in _layers(self.words) for form in (layer, _plain(layer)))
-        return bool(wanted) and any(form[: len(wanted)] == wanted for form in forms)
+        return bool(wanted) and any(form[: len(wanted)] == wanted for form in self.forms)
 
 
 @lru_cache(maxsize=64)
