@@ -26,7 +26,7 @@ from skillbook.learning.batch import (
     RunAnalysis,
     Support,
 )
-from skillbook.learning.builtin import Finding, Incident, draw_lessons
+from skillbook.learning.builtin import DrawnLesson, Incident, draw_lessons
 from skillbook.learning.report import LearnReport, Unlearned
 from skillbook.store.runs import read_run_notes, save_local_note, save_quote, write_run_note
 
@@ -178,7 +178,7 @@ def _built_in_proposals(
     return [_addition(finding, (*notes, *earlier)) for finding in findings]
 
 
-def _addition(finding: Finding, notes: Sequence[Note]) -> ProposedOperation:
+def _addition(finding: DrawnLesson, notes: Sequence[Note]) -> ProposedOperation:
     lesson, signatures = finding.lesson, set(finding.signatures)
     operation = {
         "op": "add",

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from skillbook.learning.builtin.incident import ClassifiedError, Fix
+from skillbook.learning.builtin.incident import ClassifiedError, Cure
 from skillbook.learning.builtin.prose import code, mentions, stems_in, with_article
 from skillbook.learning.builtin.values import (
     is_example,
@@ -56,7 +56,7 @@ class Correction:
     raw_message: str  # Unmasked, so none of it may reach a fix.
     error: ClassifiedError
 
-    def fixes(self, changed: list[str]) -> list[Fix]:
+    def fixes(self, changed: list[str]) -> list[Cure]:
         gone = [path for path in changed if path not in self.taken]
         new = [path for path in changed if path not in self.given]
         if len(gone) == 1 and new:
@@ -66,7 +66,7 @@ class Correction:
             if len(new) == 1 and self.given[gone[0]] == self.taken[new[0]]:
                 old, name = code(named(gone[0])), code(named(new[0]))
                 advice = f"Name the argument {name}, not {old}, when you call {code(self.tool)}."
-                return [Fix(f"renaming {old} to {name}", advice, f"takes {new[0]}")]
+                return [Cure(f"renaming {old} to {name}", advice, f"takes {new[0]}")]
         return [
             self._added(path)
             if path in new
@@ -76,7 +76,7 @@ class Correction:
             for path in changed[: 1 if self.error.subject else 3]
         ]
 
-    def _added(self, path: str) -> Fix:
+    def _added(self, path: str) -> Cure:
         value, name = self.taken[path][0], code(named(path))
         if isinstance(value, bool) or (
             is_setting(path, value) and mentions(self.raw_message, str(value))
@@ -85,17 +85,17 @@ class Correction:
         advice = f"Include {name} when you call {code(self.tool)}."
         asked = mentions(self.raw_message, named(path))
         overrides = re.search(r"(?i)force|skip|insecure|dangerous|override|bypass", path)
-        return Fix(
+        return Cure(
             f"adding {name}", None if overrides else advice, f"needs {path}", True, named=asked
         )
 
-    def _dropped(self, path: str) -> Fix:
+    def _dropped(self, path: str) -> Cure:
         name = code(named(path))
         general = stems_in(path) & stems_in(self.raw_message) and not self.error.subject
         advice = f"Leave {name} out when you call {code(self.tool)}." if general else None
-        return Fix(f"leaving out {name}", advice, f"without {path}", True)
+        return Cure(f"leaving out {name}", advice, f"without {path}", True)
 
-    def _changed(self, path: str) -> Fix:
+    def _changed(self, path: str) -> Cure:
         before, after = self.given[path], self.taken[path]
         name, group = code(named(path)), code(path.partition("[")[0])
         if "[]" in path and (fix := self._list_fix(path, group)):
@@ -110,20 +110,20 @@ class Correction:
             if str in (type(old), type(new)) or "integer" in self.raw_message:
                 return self._written(path, f"as {_TYPE_NAMES[type(new)]}")
         if isinstance(new, bool):
-            return Fix(f"setting {name} to {code(_spelled(new))}")
+            return Cure(f"setting {name} to {code(_spelled(new))}")
         if isinstance(old, int | float) and isinstance(new, int | float):
             advice = resizing(name, old, new, self.error.message)
             advice = advice and f"{advice} when you call {code(self.tool)}."
-            return Fix(
+            return Cure(
                 f"{'lowering' if new < old else 'raising'} {name}",
                 advice,
                 f"{path} limit",
                 True,
                 named=bool(advice),
             )
-        return Fix(f"changing {name}")
+        return Cure(f"changing {name}")
 
-    def _list_fix(self, path: str, group: str) -> Fix | None:
+    def _list_fix(self, path: str, group: str) -> Cure | None:
         before, after = self.given[path], self.taken[path]
         totals = [float(figure) for figure in re.findall(r"\d+(?:\.\d+)?", self.raw_message)]
         if re.search(r"(?i)total|\bsum\b|add up", self.raw_message) and any(
@@ -134,29 +134,29 @@ class Correction:
                 f"{code(named(path))} values in {group} add up to it. If the call is refused, "
                 "do not resend it unchanged: the error gives the right total."
             )
-            return Fix(f"making {group} add up to the total that the error gave", advice)
+            return Cure(f"making {group} add up to the total that the error gave", advice)
         if len(after) < len(before) and all(value in before for value in after):
-            return Fix(f"dropping an entry from {group}")
+            return Cure(f"dropping an entry from {group}")
         if len(after) > len(before) and all(value in after for value in before):
             prefix = path.partition("[")[0] + "["
             for other, values in self.given.items():
                 if other.startswith(prefix) and _sums_to(self.taken.get(other, []), _sum(values)):
-                    return Fix(f"splitting the {code(named(other))} over more entries of {group}")
-            return Fix(f"adding another entry to {group}")
+                    return Cure(f"splitting the {code(named(other))} over more entries of {group}")
+            return Cure(f"adding another entry to {group}")
         return None
 
-    def _text_fix(self, path: str, old: str, new: str) -> Fix:
+    def _text_fix(self, path: str, old: str, new: str) -> Cure:
         name, call, subject = code(named(path)), code(self.tool), self.error.subject
         example = is_example(self.raw_message, new)
         allowed = mentions(self.error.message, new) and not example
         if is_setting(path, new) and allowed and not subject:
             advice = f"Give {name} one of the values that {call} allows."
-            return Fix(f"setting {name} to {code(new)}", advice, f"{path} values", True)
+            return Cure(f"setting {name} to {code(new)}", advice, f"{path} values", True)
         if form := respelling(old, new) if subject else reformatting(old, new):
             return self._written(path, form)
         if _UUID.fullmatch(new) and not _UUID.fullmatch(old) and "uuid" in self.raw_message.lower():
             advice = f"Give {name} as a UUID when you call {call}."
-            return Fix(f"giving {name} as a UUID", advice, f"{path} uuid", True, named=True)
+            return Cure(f"giving {name} as a UUID", advice, f"{path} uuid", True, named=True)
         if fix := self._word_fix(path, old, new):
             return fix
         old_type, new_type = (re.fullmatch(r"([a-z_]+)_\d+", value) for value in (old, new))
@@ -164,16 +164,18 @@ class Correction:
             # A typed ID and a login such as `jo_lee_1` look alike, so the error must vouch for it.
             vouched = subject and stems_in(old_type[1]) <= stems_in(subject)
             if vouched and not re.search(r"user|name|customer", path):
-                return Fix(f"switching {name} to {with_article(new_type[1].replace('_', ' '))}")
+                return Cure(f"switching {name} to {with_article(new_type[1].replace('_', ' '))}")
         if is_setting(path, new) and not subject and not example:
             blamed = stems_in(path) <= stems_in(self.raw_message)
             advice = f"Give {name} a value that {call} accepts, such as {code(new)}."
-            return Fix(
+            return Cure(
                 f"setting {name} to {code(new)}", advice if blamed else None, f"{path} values"
             )
-        return Fix(f"choosing another {name}" if subject and " " not in new else f"changing {name}")
+        return Cure(
+            f"choosing another {name}" if subject and " " not in new else f"changing {name}"
+        )
 
-    def _word_fix(self, path: str, old: str, new: str) -> Fix | None:
+    def _word_fix(self, path: str, old: str, new: str) -> Cure | None:
         """One name in a longer text, such as a column in a query, was wrong."""
         before, after = (set(re.findall(r"\w+", text)) for text in (old, new))
         if " " not in old or len(before - after) != 1 or len(after - before) != 1:
@@ -183,12 +185,12 @@ class Correction:
             return None
         swap = f"{code(now)}, not {code(was)}, in {code(named(path))}"
         advice = f"Write {swap} when you call {code(self.tool)}."
-        return Fix(f"replacing {code(was)} with {code(now)}", advice, f"{now} not {was}", True)
+        return Cure(f"replacing {code(was)} with {code(now)}", advice, f"{now} not {was}", True)
 
-    def _written(self, path: str, form: str) -> Fix:
+    def _written(self, path: str, form: str) -> Cure:
         name = code(named(path))
         advice = f"Write {name} {form} when you call {code(self.tool)}."
-        return Fix(
+        return Cure(
             f"writing {name} {form}",
             advice,
             f"{path} format",

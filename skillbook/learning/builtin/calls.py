@@ -6,9 +6,9 @@ from itertools import takewhile
 
 from skillbook.learning.builtin.arguments import Correction, Leaves, leaves_of, named
 from skillbook.learning.builtin.errors import TOOL_GRAMMAR, classify
-from skillbook.learning.builtin.failures import Attempt, is_unfinished_work
+from skillbook.learning.builtin.failures import ToolCall, is_unfinished_work
 from skillbook.learning.builtin.first_signatures import first_call_signature
-from skillbook.learning.builtin.incident import ClassifiedError, Fix, Incident
+from skillbook.learning.builtin.incident import ClassifiedError, Cure, Incident
 from skillbook.learning.builtin.masking import masked
 from skillbook.learning.builtin.prose import code, mentions, stems_in, words_in
 from skillbook.learning.builtin.signatures import signature_of
@@ -24,7 +24,7 @@ _READING = re.compile(
 
 
 def call_incident(
-    refused: Attempt, earlier: list[Attempt], later: list[Attempt], names: Collection[str]
+    refused: ToolCall, earlier: list[ToolCall], later: list[ToolCall], names: Collection[str]
 ) -> Incident | None:
     tool, given = refused.step.tool, leaves_of(refused.step.arguments)
     if is_unfinished_work(refused.step) or _EXPLORING.search(refused.message):
@@ -34,7 +34,7 @@ def call_incident(
     blamed = _blamed(given, refused.message, error)
     retries = [each for each in later if _same_job(refused, each, blamed)]
     accepted = next((each for each in retries if not each.failed), None)
-    fixes: list[Fix] = []
+    fixes: list[Cure] = []
     parameter, lookup = blamed[0] if blamed else "", ""
     if accepted:
         between = later[: later.index(accepted)]
@@ -91,7 +91,7 @@ def _blamed(given: Leaves, message: str, error: ClassifiedError) -> list[str]:
     return sorted(filter(suspicion, given), key=lambda path: -suspicion(path))
 
 
-def _same_job(refused: Attempt, other: Attempt, blamed: list[str]) -> bool:
+def _same_job(refused: ToolCall, other: ToolCall, blamed: list[str]) -> bool:
     """A later call of the tool is a retry unless it is plainly about another record."""
     if other.step.tool != refused.step.tool:
         return False
@@ -103,12 +103,12 @@ def _same_job(refused: Attempt, other: Attempt, blamed: list[str]) -> bool:
 
 
 def _cure(
-    refused: Attempt, retries: list[Attempt], blamed: list[str], error: ClassifiedError
+    refused: ToolCall, retries: list[ToolCall], blamed: list[str], error: ClassifiedError
 ) -> list[str]:
     """The changed arguments that this error accounts for, when later errors forced others."""
     given = leaves_of(refused.step.arguments)
 
-    def changed_in(retry: Attempt) -> list[str]:
+    def changed_in(retry: ToolCall) -> list[str]:
         other = leaves_of(retry.step.arguments)
         return [path for path in {**given, **other} if given.get(path) != other.get(path)]
 
@@ -122,7 +122,7 @@ def _cure(
     return [path for path in lasting if path in at_once]
 
 
-def _source_of(given: Leaves, taken: Leaves, path: str, tool: str, history: list[Attempt]) -> str:
+def _source_of(given: Leaves, taken: Leaves, path: str, tool: str, history: list[ToolCall]) -> str:
     """The tool whose result says most about the accepted value, the latest of equals."""
     old, texts = given.get(path, []), [v for v in taken.get(path, []) if isinstance(v, str)]
     new = {word for text in texts for word in text.split() if word not in str(old) and word[3:]}
@@ -138,14 +138,14 @@ def _source_of(given: Leaves, taken: Leaves, path: str, tool: str, history: list
     return best
 
 
-def _finder_of(subject: str, history: list[Attempt]) -> str:
+def _finder_of(subject: str, history: list[ToolCall]) -> str:
     """A tool of the run that searches for things of this kind."""
     tools = (attempt.step.tool for attempt in history if not attempt.failed)
     searching = (tool for tool in tools if stems_in(tool) & {"search", "list"})
     return next((tool for tool in searching if stems_in(subject) <= stems_in(tool)), "")
 
 
-def _prerequisite(refused: Attempt, between: list[Attempt]) -> list[Fix]:
+def _prerequisite(refused: ToolCall, between: list[ToolCall]) -> list[Cure]:
     """The call that made the very same arguments acceptable."""
     done = [
         each.step.tool
@@ -162,10 +162,10 @@ def _prerequisite(refused: Attempt, between: list[Attempt]) -> list[Fix]:
     advice = f"Call {first} before {tool}."
     label = f"{chosen[-1]} before {refused.step.tool}"
     named = mentions(refused.message, chosen[-1].rpartition("__")[2])
-    return [Fix(f"calling {first} first", advice, label, named=named, guessed=not hinted)]
+    return [Cure(f"calling {first} first", advice, label, named=named, guessed=not hinted)]
 
 
-def _other_tool(refused: Attempt, later: list[Attempt], error: ClassifiedError) -> list[Fix]:
+def _other_tool(refused: ToolCall, later: list[ToolCall], error: ClassifiedError) -> list[Cure]:
     """A sibling tool that did the job straight afterwards."""
     name = words_in(refused.step.tool)
     for other in later[:3]:
@@ -176,16 +176,16 @@ def _other_tool(refused: Attempt, later: list[Attempt], error: ClassifiedError) 
         observed, label = f"calling {sibling} instead", f"try {other.step.tool}"
         shared = len(list(takewhile(lambda p: p[0] == p[1], zip(name, other_name, strict=False))))
         if shared >= 2 and error.kind == "not-found" and "by" in name[:shared]:
-            return [Fix(observed, f"When {tool} finds nothing, try {sibling}.", label)]
+            return [Cure(observed, f"When {tool} finds nothing, try {sibling}.", label)]
         if mentions(refused.message, other.step.tool):
             first = re.search(r"(?i)\b(?:first|before)\b", refused.message)
-            return [] if first else [Fix(observed, f"Call {sibling}.", label, True, named=True)]
+            return [] if first else [Cure(observed, f"Call {sibling}.", label, True, named=True)]
         if error.kind == "state" and _acts_on_the_same(refused, other):
-            return [Fix(observed)]
+            return [Cure(observed)]
     return []
 
 
-def _acts_on_the_same(refused: Attempt, other: Attempt) -> bool:
+def _acts_on_the_same(refused: ToolCall, other: ToolCall) -> bool:
     record = list(refused.step.arguments.items())[:1]
     acts = not (_READING.search(other.step.tool) or _THINKING.search(other.step.tool))
     return acts and any(other.step.arguments.get(key) == value for key, value in record)

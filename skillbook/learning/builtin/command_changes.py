@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from skillbook.learning.builtin.incident import ClassifiedError, Fix
+from skillbook.learning.builtin.incident import ClassifiedError, Cure
 from skillbook.learning.builtin.invocation import Invocation, shown, written
 from skillbook.learning.builtin.prose import code, mentions, stems_in
 from skillbook.learning.builtin.signatures import UNKNOWN_OPTION
@@ -27,7 +27,7 @@ _NEVER_WORKS = re.compile(
 
 class _Change(NamedTuple):
     topic: str  # The word by which an error would refer to it.
-    fix: Fix
+    fix: Cure
 
 
 def command_fixes(
@@ -37,7 +37,7 @@ def command_fixes(
     error: ClassifiedError,
     task: str,
     named_only: bool,
-) -> list[Fix]:
+) -> list[Cure]:
     """The lasting changes that this error accounts for: those it names, or else those made at once.
 
     Later errors force changes of their own, which belong to other lessons.
@@ -48,7 +48,7 @@ def command_fixes(
         if after.wrapper:
             return [_substitution(before, before.wrapper, after.wrapper, message)]
         wrapper, label = code(before.wrapper), f"{before.wrapper} not installed"
-        return [Fix(f"dropping {wrapper}", f"Do not start a command with {wrapper}.", label)]
+        return [Cure(f"dropping {wrapper}", f"Do not start a command with {wrapper}.", label)]
     if error.kind == "no-program":
         return [changes[_STARTER]] if _STARTER in changes else []
     if error.kind == "no-route" and after.route not in ("", before.route):
@@ -98,16 +98,16 @@ def _changes(before: Invocation, after: Invocation, message: str, task: str) -> 
         if before.env.get(name) != value:
             setting = code(f"{name}={shown(name, value, message, task)}")
             advice = f"Set {setting} when you run {run}."
-            fix = Fix(f"setting {setting}", advice, f"needs {name}", True)
+            fix = Cure(f"setting {setting}", advice, f"needs {name}", True)
             yield _Change(name, _demanded(fix, before, name, message))
     for flag in after.leading:
         if flag in before.arguments and flag.startswith("-"):
             advice = f"Put {code(flag)} before the subcommand when you run {run}."
-            yield _Change(flag, Fix(f"moving {code(flag)} forward", advice, f"{flag} first"))
+            yield _Change(flag, Cure(f"moving {code(flag)} forward", advice, f"{flag} first"))
     if before.arguments != after.arguments and sorted(before.arguments) == sorted(after.arguments):
         example = code(after.general_form(message, task))
         advice = f"Give the arguments of {run} in this order: {example}."
-        yield _Change("", Fix("reordering the arguments", advice, "argument order", True))
+        yield _Change("", Cure("reordering the arguments", advice, "argument order", True))
     yield from _swapped_options(before, after, message, task)
     for flag, old in before.options.items():
         new = after.options.get(flag)
@@ -118,7 +118,7 @@ def _changes(before: Invocation, after: Invocation, message: str, task: str) -> 
             if old != new and (form := reformatting(old, new)):
                 advice = f"Write the argument of {run} {form}."
                 yield _Change(
-                    "", Fix(f"writing the argument {form}", advice, "argument format", form=form)
+                    "", Cure(f"writing the argument {form}", advice, "argument format", form=form)
                 )
 
 
@@ -136,7 +136,7 @@ def _starters(before: Invocation, after: Invocation) -> tuple[str, str]:
     return before.starter, after.starter
 
 
-def _substitution(before: Invocation, old: str, new: str, message: str) -> Fix:
+def _substitution(before: Invocation, old: str, new: str, message: str) -> Cure:
     label = f"use {new}" if stems_in(old) & stems_in(new) - {"python"} else f"use {new} not {old}"
     advice = f"Use {code(new)} instead of {code(old)}."
     never_works = bool(_NEVER_WORKS.search(message))
@@ -145,7 +145,7 @@ def _substitution(before: Invocation, old: str, new: str, message: str) -> Fix:
         trigger["without"] = new.split()[0]
     # Behind a runner or with a path, a missing program may well be there.
     is_precise = never_works or ("without" in trigger and "command not found" in message)
-    return Fix(
+    return Cure(
         f"using {code(new)} instead",
         advice,
         label,
@@ -155,16 +155,16 @@ def _substitution(before: Invocation, old: str, new: str, message: str) -> Fix:
     )
 
 
-def _route_fix(before: Invocation, after: Invocation) -> Fix:
+def _route_fix(before: Invocation, after: Invocation) -> Cure:
     old, new = before.route.split("/"), after.route.split("/")
     while min(len(old), len(new)) > 2 and old[:2] == new[:2] and old[1] != "<id>":
         old, new = old[1:], new[1:]  # The start of a path often names an owner or a project.
     was, now = (code("/".join(["...", *parts])) for parts in (old, new))
     advice = f"With {code(after.head)}, ask for {now} instead of {was}, which is not found."
-    return Fix(f"asking for {now}", advice, f"{' '.join(old[-3:])} path")
+    return Cure(f"asking for {now}", advice, f"{' '.join(old[-3:])} path")
 
 
-def _demanded(fix: Fix, before: Invocation, word: str, message: str) -> Fix:
+def _demanded(fix: Cure, before: Invocation, word: str, message: str) -> Cure:
     """The fix for a missing flag or variable, with what the error says about it."""
     if not mentions(message, word):
         return fix
@@ -191,14 +191,14 @@ def _swapped_options(
         was, now = code(gone[0]), code(f"{added[0]} {new[added[0]] if became_value else ''}")
         advice, label = f"Use {now} instead of {was} with {run}.", f"with {added[0]}"
         named = mentions(message, gone[0]) or mentions(message, gone[0].lstrip("-"))
-        fix = Fix(f"replacing {was} with {now}", advice, label, conditional=not named)
+        fix = Cure(f"replacing {was} with {now}", advice, label, conditional=not named)
         trigger = _on_refused_flag(before, gone[0], message)
         fix = replace(fix, named=mentions(message, added[0]), trigger=trigger)
         yield _Change(gone[0] if named else added[0], fix)
         return
     for flag in gone:
         advice = f"Do not pass {code(flag)} to {run}."
-        fix = Fix(f"dropping {code(flag)}", advice, f"without {flag}", True)
+        fix = Cure(f"dropping {code(flag)}", advice, f"without {flag}", True)
         yield _Change(flag, replace(fix, trigger=_on_refused_flag(before, flag, message)))
     for flag in added:
         value = new[flag]
@@ -209,11 +209,11 @@ def _swapped_options(
         # Where only the flag is demanded, this task's value is no more than an example.
         if not bare and "<" not in option and mentions(message, flag) and str(value) not in message:
             advice = f"Pass {code(flag)} with a value to {run}, for example {option}."
-        fix = Fix(f"adding {option}", advice, f"needs {flag}", True)
+        fix = Cure(f"adding {option}", advice, f"needs {flag}", True)
         yield _Change(flag, _demanded(fix, before, flag, message))
 
 
-def _value_fix(run: str, flag: str, old: str, new: str, message: str, task: str) -> Fix | None:
+def _value_fix(run: str, flag: str, old: str, new: str, message: str, task: str) -> Cure | None:
     name, label = code(flag), f"{flag} value"
     option = code(written(flag, shown(flag, new, message, task)))
     if (
@@ -222,14 +222,14 @@ def _value_fix(run: str, flag: str, old: str, new: str, message: str, task: str)
         and (keep := resizing(name, float(old), float(new), message))
     ):
         advice = f"{keep} when you run {run}."
-        return Fix(f"changing the {name} value", advice, f"{flag} limit", True, named=True)
+        return Cure(f"changing the {name} value", advice, f"{flag} limit", True, named=True)
     if mentions(message, new) and "<" in option and not is_example(message, new):
         advice = f"Give {name} one of the values that {run} allows."
-        return Fix(f"passing {code(written(flag, new))}", advice, label, conditional=True)
+        return Cure(f"passing {code(written(flag, new))}", advice, label, conditional=True)
     if form := reformatting(old, new):
         advice = f"Write the {name} value of {run} {form}."
-        return Fix(f"writing the value {form}", advice, f"{flag} format", form=form)
+        return Cure(f"writing the value {form}", advice, f"{flag} format", form=form)
     if "<" not in option and not re.search(r"\d", new) and _BAD_VALUE.search(message):
         advice = f"Pass {option} to {run}."
-        return Fix(f"passing {option}", advice, label, True, named=mentions(message, new))
-    return Fix(f"changing the {name} value") if stems_in(flag) & stems_in(message) else None
+        return Cure(f"passing {option}", advice, label, True, named=mentions(message, new))
+    return Cure(f"changing the {name} value") if stems_in(flag) & stems_in(message) else None

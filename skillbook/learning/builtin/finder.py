@@ -8,9 +8,9 @@ from skillbook.domain.run import REPLY_TOOL, Run
 from skillbook.learning.builtin.calls import call_incident
 from skillbook.learning.builtin.commands import command_incident
 from skillbook.learning.builtin.errors import classify
-from skillbook.learning.builtin.failures import Attempt, is_mistake, is_passing_or_declined
+from skillbook.learning.builtin.failures import ToolCall, is_mistake, is_passing_or_declined
 from skillbook.learning.builtin.first_signatures import first_call_signature
-from skillbook.learning.builtin.incident import Fix, Incident
+from skillbook.learning.builtin.incident import Cure, Incident
 from skillbook.learning.builtin.masking import masked, names_met
 from skillbook.learning.builtin.prose import sentences_in
 from skillbook.learning.builtin.signatures import is_vague, signature_of
@@ -36,7 +36,7 @@ def find_incidents(run: Run) -> list[Incident]:
 
 def _incidents(run: Run) -> Iterator[Incident]:
     names = names_met(run.steps)
-    attempts = [Attempt(step) for step in run.steps if step.result is not None]
+    attempts = [ToolCall(step) for step in run.steps if step.result is not None]
     for index, attempt in enumerate(attempts):
         if not attempt.message or is_passing_or_declined(attempt.message):
             continue
@@ -60,10 +60,10 @@ def _incidents(run: Run) -> Iterator[Incident]:
         yield replace(incident, error_text=text)
 
 
-def _reply_incident(attempt: Attempt, later: list[Attempt]) -> Incident:
+def _reply_incident(attempt: ToolCall, later: list[ToolCall]) -> Incident:
     error = classify(masked(attempt.message, ()), ())
     recovered = any(each.step.tool != REPLY_TOOL for each in later)
-    fixes = (Fix("sending the reply again in the required form"),) if recovered else ()
+    fixes = (Cure("sending the reply again in the required form"),) if recovered else ()
     old = (first_call_signature(error.message, "reply"),)
     return Incident(
         signature_of(error, "reply"), "reply", "reply", error, fixes, old_signatures=old

@@ -33,7 +33,7 @@ class ClassifiedError:
 
 
 @dataclass(frozen=True, slots=True)
-class Fix:
+class Cure:
     """One change that the trace shows between a refused call and an accepted one."""
 
     observed: str  # Completes "It went through after ...".
@@ -52,7 +52,7 @@ class Incident:
     tool: str  # A tool's name, or a command and its subcommand.
     medium: Literal["tool", "shell", "reply"]
     error: ClassifiedError
-    fixes: tuple[Fix, ...] = ()
+    fixes: tuple[Cure, ...] = ()
     parameter: str = ""  # The argument that the error is about.
     lookup: str = ""  # The tool whose result held the accepted value.
     working_form: str = ""
@@ -71,7 +71,7 @@ class Incident:
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class DrawnLesson:
     signatures: tuple[str, ...]
     lesson: Lesson
     name: str

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from skillbook.domain.lesson import Lesson
 from skillbook.learning.builtin.advice import advice_for, best_cure, commonest
-from skillbook.learning.builtin.incident import ClassifiedError, Finding, Incident
+from skillbook.learning.builtin.incident import ClassifiedError, DrawnLesson, Incident
 from skillbook.learning.builtin.preparations import is_reckless
 from skillbook.learning.builtin.prose import FILLER, code, listed, quoted, stems_in
 
@@ -16,7 +16,9 @@ _CHECKS = ("shortage", "unavailable", "state", "mismatch")
 _SAYS_NOTHING = stems_in("something went wrong failed failure internal unexpected unknown occurred")
 
 
-def draw_lessons(incidents: Sequence[Incident], seen_before: Mapping[str, int]) -> list[Finding]:
+def draw_lessons(
+    incidents: Sequence[Incident], seen_before: Mapping[str, int]
+) -> list[DrawnLesson]:
     """`seen_before` counts, by signature, the earlier runs that showed a mistake."""
     groups: dict[str, list[Incident]] = {}
     for incident in incidents:
@@ -64,7 +66,7 @@ def _error(group: list[Incident]) -> ClassifiedError:
     return commonest(incident.error for incident in group)[0]
 
 
-def _finding(group: list[Incident], waits: bool) -> Finding:
+def _finding(group: list[Incident], waits: bool) -> DrawnLesson:
     error, medium = _error(group), group[0].medium
     advice = advice_for(group, error)
     tools = commonest(incident.tool for incident in group)
@@ -72,7 +74,7 @@ def _finding(group: list[Incident], waits: bool) -> Finding:
     if error.kind == "mismatch":
         label = f"{error.subject} must add up"
     section = "checks" if error.kind in _CHECKS else "apis" if medium == "tool" else "pitfalls"
-    return Finding(
+    return DrawnLesson(
         signatures=_signatures(group),
         lesson=Lesson(advice.text, _what_goes_wrong(group, tools), _what_works(group)),
         name=_name(label, tools[0]) or "avoid-tool-error",

@@ -2,7 +2,7 @@
 
 import re
 
-from skillbook.learning.builtin.incident import ClassifiedError, Fix
+from skillbook.learning.builtin.incident import ClassifiedError, Cure
 from skillbook.learning.builtin.invocation import Invocation, shown
 from skillbook.learning.builtin.prose import code, mentions, stems_in
 from skillbook.learning.traces.shell import checks, edits, only_looks
@@ -35,7 +35,7 @@ def is_reckless(message: str) -> bool:
 
 def preparation_fix(
     tool: str, done: list[Command], error: ClassifiedError, task: str, edited: bool
-) -> list[Fix]:
+) -> list[Cure]:
     """Of the commands run between two like tries, those that made the second one work."""
     acting = [c for c in done if not (only_looks(c) or overrides_in(c))]
     acting = [c for c in acting if not edits(c) or c.words[1:2] == ("stash",)]
@@ -53,7 +53,9 @@ def preparation_fix(
         file = _PROJECT_FILE.search(error.message)
         place = f"the directory that holds {code(file[0])}" if file else "the project's directory"
         advice = f"Run {run} from {place}."
-        return [Fix("changing directory", advice, "from project directory", True, guessed=not file)]
+        return [
+            Cure("changing directory", advice, "from project directory", True, guessed=not file)
+        ]
     same_words = 1 if program == "export" else 2  # A name and an address are set one by one.
     alike = [c for c in acting if c.words[:same_words] == chosen[-1].words[:same_words]]
     steps = (_general_form(command, error.message, task) for command in alike[-2:])
@@ -67,7 +69,7 @@ def preparation_fix(
     likely = chosen[-1] in setting_up or mentions(error.message, step.subcommand.rpartition(" ")[2])
     guessed = not named and (edited or not likely)
     advice = f"Run {first} before {run}."
-    return [Fix(f"running {first}", advice, label, True, named=named, guessed=guessed)]
+    return [Cure(f"running {first}", advice, label, True, named=named, guessed=guessed)]
 
 
 def _general_form(command: Command, message: str, task: str) -> str:
