@@ -37,13 +37,14 @@ class Step:
     """The transcript's time stamp on the person's words, which a forked session copies."""
 
     def map_text(self, fn: Callable[[str], str]) -> "Step":
-        return replace(
+        mapped = replace(
             self,
             text=self.text and fn(self.text),
             tool=self.tool and fn(self.tool),
             arguments=map_strings(self.arguments, fn),
             result=self.result and fn(self.result),
         )
+        return self if mapped == self else mapped  # A long run is then not held twice.
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,10 +11,8 @@ from skillbook.learning.llm.reply_cache import ReplyCache
 from skillbook.learning.llm.role_models import RoleModels
 from skillbook.learning.operation_builder import OperationBuilder
 from skillbook.learning.parallel import in_order
-from skillbook.learning.reflection import Case, Reflection, Reflector, used_in
+from skillbook.learning.reflection import Case, Decision, Reflection, Reflector, used_in
 from skillbook.learning.report import Unlearned
-from skillbook.learning.roles.curator import Curator, Decision
-from skillbook.learning.roles.model_reflector import ModelReflector
 from skillbook.learning.roles.neighbours import Neighbours
 
 
@@ -33,9 +31,15 @@ class Learner:
         model = role_models.model("reflector", reply_cache)
         self.uses_model = model is not None
         self._jobs = jobs if model else 1
-        self.reflector: Reflector = ModelReflector(model, rounds) if model else BuiltInReflector()
-        curator = model and role_models.model("curator", reply_cache)
-        self._curator = Curator(curator, self._config.templates) if curator else None
+        self.reflector: Reflector = BuiltInReflector()
+        self._curator = None
+        if model:  # The roles load only now, as they take time and memory.
+            from skillbook.learning.roles.curator import Curator
+            from skillbook.learning.roles.model_reflector import ModelReflector
+
+            self.reflector = ModelReflector(model, rounds)
+            if curator := role_models.model("curator", reply_cache):
+                self._curator = Curator(curator, self._config.templates)
         self.stop: ModelError | None = None
         """Set by a failure that every further run would meet too."""
 

@@ -8,9 +8,8 @@ from skillbook.domain.naming import clip, whole_rule_description
 from skillbook.domain.skill import Skill
 from skillbook.domain.triggers import Trigger
 from skillbook.learning.batch import CONFIRM, LearningBatch, ProposedOperation, Support
-from skillbook.learning.reflection import Case, DraftLesson, Reflection
+from skillbook.learning.reflection import Case, Decision, DraftLesson, Reflection
 from skillbook.learning.report import Discarded
-from skillbook.learning.roles.curator import Decision
 from skillbook.learning.roles.neighbours import Neighbours
 from skillbook.text.secrets import redact
 

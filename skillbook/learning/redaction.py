@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from skillbook.domain.run import Run
+from skillbook.domain.run import Run, Step
 from skillbook.text.secrets import Redactor
 from skillbook.text.secrets.names import kind_named
 
@@ -18,7 +18,11 @@ def redact_run(run: Run) -> Run:
         redactor.read(text)
         return text
 
-    steps = tuple(replace(s, arguments=_read_arguments(redactor, s.arguments)) for s in run.steps)
+    def with_arguments_read(step: Step) -> Step:
+        arguments = _read_arguments(redactor, step.arguments)
+        return step if arguments == step.arguments else replace(step, arguments=arguments)
+
+    steps = tuple(map(with_arguments_read, run.steps))
     return replace(run, steps=steps).map_text(read).map_text(redactor.redact)
 
 

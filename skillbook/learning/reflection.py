@@ -1,4 +1,4 @@
-"""What every reflector is given, and what it gives back."""
+"""What every reflector is given, what it gives back, and what is decided of its lessons."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -13,6 +13,7 @@ from skillbook.learning.builtin import Incident
 from skillbook.learning.session_parts import SessionPart
 
 Basis = Literal["stated", "implied", "observed"]
+Action = Literal["add", "confirm", "update", "supersede", "drop"]
 
 _MOST_USED = 12
 
@@ -81,6 +82,18 @@ class Reflection:
     dropped: tuple[Dropped, ...] = ()
     incidents: tuple[Incident, ...] = ()
     """Mistakes, which become lessons only when they are counted with those of other runs."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What the book should do with a lesson."""
+
+    draft: DraftLesson
+    action: Action = "add"
+    skill: Skill | None = None
+    """The live skill concerned, or for `drop` the unwanted one."""
+    text: str = ""
+    """For `update`, the skill's whole new text."""
 
 
 class Reflector(Protocol):

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
@@ -12,13 +12,11 @@ from skillbook.domain.skill import Skill
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import Model
 from skillbook.learning.llm.replies import Shape, lowered
-from skillbook.learning.reflection import DraftLesson
+from skillbook.learning.reflection import Action, Decision, DraftLesson
 from skillbook.learning.roles.excerpt import quoted
 from skillbook.learning.roles.neighbours import Neighbours, Unwanted
 from skillbook.learning.traces.text import clipped
 from skillbook.store.config import Template
-
-Action = Literal["add", "confirm", "update", "supersede", "drop"]
 
 _LONGEST_SHOWN = 1500
 
@@ -78,16 +76,6 @@ def _shape_for(count: int, labels: Sequence[str]) -> type[_CuratorReply]:
         )
 
     return Choices
-
-
-@dataclass(frozen=True, slots=True)
-class Decision:
-    draft: DraftLesson
-    action: Action = "add"
-    skill: Skill | None = None
-    """The live skill concerned, or for `drop` the unwanted one."""
-    text: str = ""
-    """For `update`, the skill's whole new text."""
 
 
 class Curator:

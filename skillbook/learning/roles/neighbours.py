@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from skillbook.curation.previews import preview
 from skillbook.curation.writer import Writer
@@ -14,8 +15,10 @@ from skillbook.domain.skill import Skill
 from skillbook.domain.standing import in_force
 from skillbook.learning.reflection import DraftLesson
 from skillbook.recall.lookup import current_skills
-from skillbook.recall.search.ranking import Searcher
 from skillbook.store.draft import Draft
+
+if TYPE_CHECKING:
+    from skillbook.recall.search.ranking import Searcher
 
 ROLLED_BACK = "validation"
 """The cause that an archive record gives for a lesson that lowered the validation score."""
@@ -34,8 +37,8 @@ class Unwanted:
 class Neighbours:
     def __init__(self, writer: Writer) -> None:
         self._catalog, self._actor = writer.store.catalog(), writer.actor()
-        self._among_live = Searcher(writer.vectors())
-        self._among_unwanted = Searcher(writer.vectors())
+        self._vectors = writer.vectors
+        self._searchers: dict[str, Searcher] = {}
 
     @cached_property
     def live(self) -> Sequence[Skill]:
@@ -59,10 +62,15 @@ class Neighbours:
         """People say one rule in very different words, so a session's lesson gets a wider view."""
         text, skills = draft.lesson.content, tuple(self._shown.values())
         if draft.basis is None:
-            return self._among_live.rank(text, skills, _MOST_SKILLS, strict=True)
+            return self._searcher("live").rank(text, skills, _MOST_SKILLS, strict=True)
         if sum(len(skill.content) for skill in skills) <= _SMALL_BOOK_CHARACTERS:
             return list(skills)
-        return self._among_live.rank(text, skills, _MOST_FOR_SESSIONS)
+        return self._searcher("live").rank(text, skills, _MOST_FOR_SESSIONS)
+
+    def _searcher(self, among: str) -> "Searcher":
+        from skillbook.recall.search.ranking import Searcher  # Only a Curator needs the embedder.
+
+        return self._searchers.setdefault(among, Searcher(self._vectors()))
 
     @cached_property
     def _shown(self) -> dict[str, Skill]:
@@ -74,7 +82,7 @@ class Neighbours:
 
     def unwanted_near(self, text: str) -> list[Unwanted]:
         skills = [item.skill for item in self._unwanted.values()]
-        ranked = self._among_unwanted.rank(text, skills, _MOST_TOMBSTONES, strict=True)
+        ranked = self._searcher("unwanted").rank(text, skills, _MOST_TOMBSTONES, strict=True)
         return [self._unwanted[skill.id] for skill in ranked]
 
     @cached_property

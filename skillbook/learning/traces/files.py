@@ -19,7 +19,7 @@ _BESIDE_SESSION = re.compile(r"sessions-index\.json|agent-.*\.meta\.json|base_st
 
 
 def find_run_files(paths: Iterable[Path]) -> list[Path]:
-    """Each file once. A missing path or a folder with no runs stays, for `read_runs` to report."""
+    """Each file once, in order. A missing path or a folder with no runs stays, to be reported."""
     given = {path: sorted(_walk(path)) if os.path.isdir(path) else [path] for path in paths}
     trajectory_folders = {
         file.parent
@@ -38,7 +38,7 @@ def find_run_files(paths: Iterable[Path]) -> list[Path]:
             wanted = [file for file in wanted if not _is_left_out(file)] or [path]
         for file in wanted:
             found.setdefault(os.path.realpath(file), file)
-    return sorted(found.values())
+    return list(found.values())
 
 
 def _is_left_out(file: Path) -> bool:

@@ -77,6 +77,8 @@ class Redactor:
         for span in _merged([*self._found[text], *self._repeats(data)]):
             kept.append(data[position : span.start])
             position = span.end
+        if not kept:
+            return text
         return PLACEHOLDER.encode().join([*kept, data[position:]]).decode("utf-8", "surrogatepass")
 
     def _remember(self, value: bytes) -> None:
