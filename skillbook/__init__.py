@@ -7,8 +7,8 @@ may change in any release. Each name loads on first use, so that hooks start qui
 TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
 if TYPE_CHECKING:
     from skillbook.book import Book
-    from skillbook.curation.previews import ReviewItem
-    from skillbook.curation.refine.report import RefineReport
+    from skillbook.curation.refine.run import RefineReport
+    from skillbook.curation.review.items import ReviewItem
     from skillbook.domain.lesson import Lesson
     from skillbook.domain.result import DeltaResult, MergeResult, Outcome, Result
     from skillbook.domain.run import Run, Step
@@ -104,8 +104,8 @@ __all__ = [
 
 _NAMES_BY_MODULE = {
     "book": "Book",
-    "curation.previews": "ReviewItem",
-    "curation.refine.report": "RefineReport",
+    "curation.review.items": "ReviewItem",
+    "curation.refine.run": "RefineReport",
     "errors": "EmbedderError GitError InvalidError NotFoundError SkillbookError",
     "exchange.diff": "BookDiff DiffEntry",
     "exchange.exporting": "Exported",

@@ -18,8 +18,8 @@ from skillbook.store.locate import find_book
 from skillbook.store.store import Store
 
 if TYPE_CHECKING:
-    from skillbook.curation.previews import ReviewItem
     from skillbook.curation.refine import RefineReport
+    from skillbook.curation.review.items import ReviewItem
     from skillbook.curation.writer import Writer
     from skillbook.domain.result import DeltaResult, MergeResult
     from skillbook.domain.skill import Skill
@@ -68,9 +68,9 @@ class Book:
     @classmethod
     def init(cls, path: PathLike | None = None, *, in_tree: bool = False) -> Self:
         """Make a book, in a repository of its own or, with `in_tree`, in the one around it."""
-        from skillbook.curation.founding import found_book
+        from skillbook.curation.new_book import create_book
 
-        return cls.open(found_book(None if path is None else Path(path), in_tree=in_tree))
+        return cls.open(create_book(None if path is None else Path(path), in_tree=in_tree))
 
     @classmethod
     def open(
@@ -189,7 +189,7 @@ class Book:
 
     def review(self) -> builtins.list[ReviewItem]:
         """What waits for a person: the inbox, disputed skills, then unconfirmed lessons."""
-        from skillbook.curation.previews import review_items
+        from skillbook.curation.review.items import review_items
         from skillbook.store.draft import Draft
         from skillbook.store.runs import with_quotes
 
@@ -226,7 +226,7 @@ class Book:
 
         `run` gives the `key`, `id` and `outcome` of a finished task that the delta reports on.
         """
-        from skillbook.curation.calls import apply_delta
+        from skillbook.curation.operations.apply import apply_delta
 
         return apply_delta(self._writer, delta, dry_run=dry_run, run=run)
 
@@ -268,31 +268,31 @@ class Book:
         **edits: Unpack[ApproveOptions],
     ) -> DeltaResult:
         """Apply inbox entries, with `edits` to their fields; or vouch for skills."""
-        from skillbook.curation.calls import approve_all
+        from skillbook.curation.review.decisions import approve_all
 
         return approve_all(self._writer, ids, edits, force=force, if_version=if_version)
 
     def dismiss(self, *ids: str, reason: str | None = None) -> DeltaResult:
         """Drop inbox entries without a tombstone."""
-        from skillbook.curation.calls import dismiss_all
+        from skillbook.curation.review.decisions import dismiss_all
 
         return dismiss_all(self._writer, ids, reason)
 
     def undo(self, delta: str) -> DeltaResult:
         """Take back a delta, named by its ID or its commit."""
-        from skillbook.curation.calls import undo_delta
+        from skillbook.curation.review.undo import undo_delta
 
         return undo_delta(self._writer, delta)
 
     def commit(self, *, dry_run: bool = False) -> DeltaResult:
         """Take the edits and deletions that were made by hand through the gate."""
-        from skillbook.curation.calls import commit_hand_edits
+        from skillbook.curation.worktree.hand_edits import commit_hand_edits
 
         return commit_hand_edits(self._writer, dry_run=dry_run)
 
     def merge(self, ref: str | None = None) -> MergeResult:
         """Merge a revision by meaning. With none, settle what git has merged or is merging."""
-        from skillbook.curation.sharing.merge import merge
+        from skillbook.curation.sync.merge import merge
 
         return merge(self._writer, ref)
 
@@ -300,7 +300,7 @@ class Book:
         self, remote: str | None = None, *, branch: str | None = None, push: bool = True
     ) -> MergeResult:
         """Fetch, merge and push. `remote` is a name or a URL."""
-        from skillbook.curation.sharing.sync import sync
+        from skillbook.curation.sync.sync import sync
 
         return sync(self._writer, remote, branch, push=push)
 
@@ -411,12 +411,6 @@ class Book:
 
     @property
     def _writer(self) -> Writer:
-        from skillbook.curation.writer import Writer
+        from skillbook.curation.upkeep import open_writer
 
-        actor, resources = self._reader.actor, self._reader.resources
-
-        def writing_as() -> Actor:
-            named = actor.is_agent or not self._store.repository
-            return actor if named else replace(actor, name=self._store.git.person.name)
-
-        return Writer(self._store, writing_as, lambda: resources.vectors)
+        return open_writer(self._reader.resources, self._reader.actor)

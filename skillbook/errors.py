@@ -6,7 +6,7 @@ class SkillbookError(Exception):
 
 
 class NotFoundError(SkillbookError):
-    """No book, skill, file, delta or inbox entry goes by that name."""
+    """No book, skill, file, delta or inbox entry has that name."""
 
 
 class InvalidError(SkillbookError):

@@ -23,7 +23,7 @@ from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import NotFoundError
 
 if TYPE_CHECKING:
-    from skillbook.curation.previews import ReviewItem
+    from skillbook.curation.review.items import ReviewItem
 
 
 def review(

@@ -18,7 +18,7 @@ from skillbook.domain.result import DeltaResult
 from skillbook.errors import InvalidError
 
 if TYPE_CHECKING:
-    from skillbook.curation.previews import ReviewItem
+    from skillbook.curation.review.items import ReviewItem
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_EVIDENCE = 10

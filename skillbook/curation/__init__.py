@@ -1,1 +1,1 @@
-"""Deciding what enters the book: operations, the gate and the screen."""
+"""Change a book: decide what may enter it, and turn each request into one commit."""

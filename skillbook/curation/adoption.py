@@ -1,9 +1,11 @@
 """Give a skill that came from elsewhere an ID and a first record, and change nothing else."""
 
 import hashlib
+from typing import Unpack
 
 from skillbook.domain.actor import Actor
 from skillbook.domain.ids import new_skill_id
+from skillbook.domain.record import RecordDetails
 from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText
 from skillbook.domain.splice import with_metadata
@@ -26,21 +28,26 @@ def with_identity(text: SkillText, written: Skill, skill_id: str | None = None) 
     return with_metadata(text, {**displaced, **ours})
 
 
-def record_adoption(
-    draft: Draft, written: Skill, source: str = "adopted", by: Actor | None = None
+def record_origin(
+    draft: Draft, written: Skill, by: Actor | None = None, /, **details: Unpack[RecordDetails]
 ) -> None:
-    draft.record(written.id, "origin", by, source=source)
+    """A skill's first record, and a second one for any counters that its file came with."""
+    draft.record(written.id, "origin", by, **details)
     if written.helpful or written.harmful:
-        # Named after the skill, so that two clones which both adopt it count these once.
-        record_id = "rec-" + hashlib.sha256(written.id.encode()).hexdigest()[:14]
-        counters = {"helpful": written.helpful, "harmful": written.harmful}
-        reason = "the counters that its file came with"
-        draft.record(written.id, "adjust", record_id=record_id, reason=reason, **counters)
+        draft.record(
+            written.id,
+            "adjust",
+            # Named after the skill, so that two clones which both adopt it count these once.
+            record_id="rec-" + hashlib.sha256(written.id.encode()).hexdigest()[:14],
+            reason="the counters that its file came with",
+            helpful=written.helpful,
+            harmful=written.harmful,
+        )
 
 
 def adopt_unrecorded(draft: Draft, entry: CatalogEntry) -> CatalogEntry:
     """A skill copied in with its ID keeps the counters that it came with."""
-    if entry.standing.has_origin:
+    if entry.derived.has_origin:
         return entry
-    record_adoption(draft, entry.written)
+    record_origin(draft, entry.written, source="adopted")
     return draft.entry(entry.written.id)

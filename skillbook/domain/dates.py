@@ -1,4 +1,4 @@
-"""Dates as people type them, and the days on which a skill holds."""
+"""Parse dates as people type them, and tell whether a skill is valid on a day."""
 
 import re
 from datetime import UTC, date, datetime
@@ -30,7 +30,7 @@ def today() -> date:
     return datetime.now(UTC).date()
 
 
-def holds_on(day: date, valid_from: str | None, valid_until: str | None) -> bool:
+def is_valid_on(day: date, valid_from: str | None, valid_until: str | None) -> bool:
     """Both ends are ISO dates, and both are included."""
     if not (valid_from or valid_until):
         return True

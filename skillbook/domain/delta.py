@@ -18,6 +18,7 @@ from pydantic import (
 from skillbook.domain import limits
 from skillbook.domain.dates import parse_date
 from skillbook.domain.fields import split_tags
+from skillbook.domain.lesson import Lesson
 from skillbook.domain.naming import is_valid_name, section_name
 from skillbook.domain.skill import About, Scope
 from skillbook.domain.skill_text import tidy
@@ -31,7 +32,7 @@ def _text(text: str) -> str:
     if len(text.encode(errors="replace")) > limits.LESSON_BYTES:
         raise ValueError("is over the 64 KB limit for a lesson; split it")
     if _NOT_TEXT.search(text):
-        raise ValueError("holds a NUL or a byte that is not text; pass text, saved as UTF-8")
+        raise ValueError("contains a NUL or a byte that is not text; pass text, saved as UTF-8")
     return tidy(text)
 
 
@@ -79,11 +80,11 @@ Tags = Annotated[
 ]
 
 
-class Strict(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, defer_build=True)
 
 
-class RunLink(Strict):
+class RunLink(StrictModel):
     """A run that showed a lesson."""
 
     key: Line
@@ -96,7 +97,7 @@ class RunLink(Strict):
         return self.model_dump(exclude_none=True)
 
 
-class BaseOperation(Strict):
+class BaseOperation(StrictModel):
     reason: Text | None = None
 
 
@@ -141,6 +142,10 @@ class NewSkill(SkillFields):
     mistakes: list[Line] = Field(
         default=[], description="Signatures of the mistakes that it prevents."
     )
+
+    @property
+    def lesson(self) -> Lesson:
+        return Lesson(self.content or "", self.error_pattern, self.correct_approach)
 
     @model_validator(mode="after")
     def _says_something(self) -> "NewSkill":

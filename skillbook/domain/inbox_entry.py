@@ -3,7 +3,9 @@
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from skillbook.domain.holds import HoldCode, codes_of_released_reason
 from skillbook.domain.ids import is_usable_id
+from skillbook.domain.record import Source
 from skillbook.errors import InvalidError
 
 
@@ -12,12 +14,14 @@ class InboxEntry:
     id: str
     """For a new lesson, also the ID that the skill will have."""
     reason: str
+    codes: list[HoldCode] | None = None
+    """As stored. Read `hold_codes`, which also knows the entries that have none."""
     near: str | None = None
     """The tombstone or skill that it resembles."""
     at: str
     actor: str
     delta: str
-    source: str = "written"
+    source: Source = "written"
     version: str | None = None
     """The version of the skill that a change was written against."""
     lapses: str | None = None
@@ -35,6 +39,10 @@ class InboxEntry:
         if self.operation.get("op") == "add":
             return self.id
         return str(self.operation.get("skill") or self.operation["skills"][0])
+
+    @property
+    def hold_codes(self) -> list[HoldCode]:
+        return self.codes or codes_of_released_reason(str(self.reason))
 
     def to_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
@@ -64,6 +72,8 @@ class InboxEntry:
             }
             known["at"] = str(known["at"])
             known["lapses"] = known.get("lapses") and str(known["lapses"])
+            if codes := known.get("codes"):
+                known["codes"] = list(map(str, codes))
             if files := known.get("files"):
                 known["files"] = {
                     path: content.encode()
@@ -76,7 +86,7 @@ class InboxEntry:
                 return entry
         except (yaml.YAMLError, TypeError, LookupError, AttributeError, ValueError):
             pass
-        raise InvalidError("is not an inbox entry; mend it from git history, or delete it")
+        raise InvalidError("is not an inbox entry; restore it from git history, or delete it")
 
 
 def _as_text(data: bytes | None) -> str | bytes | None:

@@ -4,9 +4,40 @@ import json
 from codecs import BOM_UTF8
 from collections.abc import Iterable
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from skillbook.domain.ids import is_usable_id
+
+RecordKind = Literal[
+    "origin",  # Where the skill came from.
+    "import",  # An entry of an imported file came to this skill.
+    "edit",
+    "vote",
+    "adjust",  # Counters that came with a file, or were typed by hand.
+    "recurrence",  # Another run showed the same lesson.
+    "approve",
+    "review",  # An inbox entry about the skill was closed without changing it.
+    "dispute",  # Harmful votes moved it to the archive.
+    "archive",
+    "reject",
+    "restore",
+    "combine",
+    "split",  # A skill that was combined into this one has been restored.
+    "alias",  # Another wording that this tombstone blocks.
+    "blocked",  # This tombstone blocked a text.
+    "retract",  # `undo` took other records back.
+]
+Source = Literal["written", "learned", "imported", "adopted", "refined"]
+"""Where a text came from. `adopted` is a skill that was in the folder before the book was."""
+Cause = Literal[
+    "superseded", "combined", "expired", "over-budget", "harmful", "inactive", "validation",
+    "held", "undo", "revert",
+]  # fmt: skip
+"""Why skillbook itself archived or rejected a skill."""
+
+# These two reasons are part of the stored format, since they are all that marks such records.
+EDITED_BY_HAND = "edited by hand"
+UNDO_OF = "undo of "
 
 REQUIRED = ("id", "skill", "kind", "at", "actor")
 DETAIL_TYPES = {
@@ -17,10 +48,40 @@ DETAIL_TYPES = {
 }
 
 
+class RecordDetails(TypedDict, total=False):
+    """What a record may say beside its required fields. docs/format.md gives them by kind."""
+
+    reason: str | None
+    path: str | None
+    source: Source
+    runs: list[dict[str, str]] | None
+    mistakes: list[str] | None
+    file: str
+    keys: list[str]
+    changes: dict[str, Any]
+    words: int
+    vote: Literal["helpful", "harmful"]
+    task: str | None
+    helpful: int | None
+    harmful: int | None
+    entry: str
+    held_because: str
+    verdict: str | None
+    cause: Cause
+    into: str | None
+    by_skill: str | None
+    lifts: list[str]
+    absorbs: list[str]
+    releases: list[str]
+    text: str
+    targets: list[str]
+    undoes: str
+
+
 class Record(NamedTuple):
     id: str
     skill: str
-    kind: str
+    kind: RecordKind
     at: str
     actor: str
     details: dict[str, Any]

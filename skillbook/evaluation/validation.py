@@ -5,9 +5,9 @@ from dataclasses import replace
 from statistics import fmean
 from typing import NamedTuple
 
-from skillbook.curation.desk import Desk, Request
-from skillbook.curation.operations import apply_one
-from skillbook.curation.writer import Planned, Writer
+from skillbook.curation.context import WriteContext, WriteRequest
+from skillbook.curation.operations.apply import apply_one
+from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.delta import Add
 from skillbook.domain.result import Result
 from skillbook.domain.skill import Skill
@@ -38,10 +38,10 @@ def try_out(
     skills: Sequence[Skill],
 ) -> Trial | None:
     """None if the delta changes no lesson."""
-    desk = writer.desk()
-    batch_writer.plan(desk)
+    context = writer.new_context()
+    batch_writer.plan(context)
     touched = {
-        e.skill.id: e.skill for e in desk.draft.entries() if e.skill.id in desk.draft.touched
+        e.skill.id: e.skill for e in context.draft.entries() if e.skill.id in context.draft.touched
     }
     bodies = {skill.id: skill.body for skill in skills}
     live = [skill for skill in touched.values() if skill.state == "live"]
@@ -56,23 +56,27 @@ def roll_back(writer: Writer, batch_writer: BatchWriter, trial: Trial) -> LearnR
     """Archive the lessons with the reason: the Curator sees them, and the gate holds a repeat."""
     fall = f"validation score from {trial.before:.1%} to {trial.after:.1%}"
 
-    def plan(desk: Desk) -> Planned:
+    def plan(context: WriteContext) -> PlanResult:
         for note in batch_writer.notes:
-            write_run_note(desk.draft, {**note, "mistakes": [], "results": [], "rolled_back": True})
-        results = [_shelve(desk, skill, f"its batch lowered the {fall}") for skill in trial.changed]
-        return Planned(results, f"Roll back a batch that lowered the {fall}", independent=True)
+            write_run_note(
+                context.draft, {**note, "mistakes": [], "results": [], "rolled_back": True}
+            )
+        results = [
+            _shelve(context, skill, f"its batch lowered the {fall}") for skill in trial.changed
+        ]
+        return PlanResult(results, f"Roll back a batch that lowered the {fall}", independent=True)
 
     operations = tuple({"op": "archive", "content": skill.content} for skill in trial.changed)
     return replace(batch_writer.report(writer.write("learn", plan)), operations=operations)
 
 
-def _shelve(desk: Desk, skill: Skill, reason: str) -> Result:
+def _shelve(context: WriteContext, skill: Skill, reason: str) -> Result:
     # The gate admitted this text in the trial, so there is nothing for it to hold now.
-    request = Request(desk.draft.actor, source="learned", reviewed=True)
-    added = apply_one(desk, Add(content=skill.body, section=skill.section), request)
+    request = WriteRequest(context.draft.actor, source="learned", reviewed=True)
+    added = apply_one(context, Add(content=skill.body, section=skill.section), request)
     if added.outcome != "applied" or not added.id:
         return added
-    folder = desk.draft.entry(added.id).folder
-    desk.draft.record(added.id, "archive", cause=ROLLED_BACK, reason=reason, path=folder)
-    desk.changed(added.id)
+    folder = context.draft.entry(added.id).folder
+    context.draft.record(added.id, "archive", cause=ROLLED_BACK, reason=reason, path=folder)
+    context.reindex(added.id)
     return Result("archive", "applied", added.id, reason, added.name)

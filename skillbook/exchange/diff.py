@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, get_args
 
-from skillbook.curation.file_diffs import Files, bundle_of, files_diff, other_frontmatter
-from skillbook.curation.operations import without_secrets
-from skillbook.curation.previews import review_items, text_diff
+from skillbook.curation.operations.apply import without_secrets
+from skillbook.curation.review.file_diffs import Files, bundle_of, files_diff, other_frontmatter
+from skillbook.curation.review.items import review_items, text_diff
 from skillbook.domain.actor import Actor
-from skillbook.domain.standing import in_force
+from skillbook.domain.derived_state import in_force
 from skillbook.errors import GitError, InvalidError
 from skillbook.git.runner import Git
 from skillbook.recall.reader import Reader
@@ -140,7 +140,7 @@ def _files_diff(
 
 
 def _removal_reason(catalog: Catalog, entry: CatalogEntry) -> str | None:
-    ids = entry.standing.rejections or entry.standing.archivals
+    ids = entry.derived.rejections or entry.derived.archivals
     records = [r for r in in_force(catalog.ledger.records(entry.skill.id)) if r.id in ids]
     if not records:
         return "it is disputed" if entry.skill.status == "disputed" else None

@@ -31,7 +31,7 @@ class ImportEntry:
     inactive: bool = False
     notes: tuple[str, ...] = ()
     """What was repaired or left out on the way."""
-    doubt: str | None = None
+    hold_message: str | None = None
     """A reason for a person to look at it first."""
     fault: str | None = None
     """Why it cannot be imported."""

@@ -4,17 +4,15 @@ import hashlib
 import json
 from collections.abc import Iterator
 
-from skillbook.curation.desk import Desk
-from skillbook.curation.proposal import Proposal
 from skillbook.domain.actor import Audience
+from skillbook.domain.derived_state import in_force
 from skillbook.domain.naming import clip
-from skillbook.domain.record import Record, parse_records
+from skillbook.domain.record import Record, RecordKind, parse_records
 from skillbook.domain.result import Result
-from skillbook.domain.standing import in_force
 from skillbook.exchange.import_entry import Counters, ImportEntry
 from skillbook.store.draft import Draft
 
-KIND = "import"
+KIND: RecordKind = "import"
 
 
 def key_of(entry: ImportEntry, namespace: str | None) -> str:
@@ -96,22 +94,13 @@ def answer_repeat(draft: Draft, skill_id: str) -> Result:
     return Result("add", "duplicate", skill_id, f"it was imported before{since}", skill.name)
 
 
-def find_archived_copy(desk: Desk, proposal: Proposal) -> Result | None:
-    """An inactive entry adds nothing to an archive that has its lesson."""
-    for known in desk.memory.repeated_by(proposal.lesson.text):
-        if known.kind in ("archived", "disputed") and known.audience == proposal.audience:
-            name = desk.draft.entry(known.id).skill.name
-            return Result("add", "duplicate", known.id, "the archive has it already", name)
-    return None
-
-
 def archive_if_imported(draft: Draft, skill_id: str, entry: ImportEntry) -> Result | None:
     """Follow a source that has switched a lesson off, unless a person vouches for it."""
     if draft.actor.is_agent or not draft.exists(skill_id):
         return None
     found = draft.entry(skill_id)
     skill = found.skill
-    if skill.source_id != entry.source_id or found.standing.vouched_for or skill.pinned:
+    if skill.source_id != entry.source_id or found.derived.vouched_for or skill.pinned:
         return None
     reason = "it has become inactive in its source"
     draft.record(skill_id, "archive", cause="inactive", reason=reason, path=found.folder)

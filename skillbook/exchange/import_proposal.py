@@ -3,14 +3,16 @@
 import posixpath
 from dataclasses import dataclass, replace
 
-from skillbook.curation import authoring, guards
-from skillbook.curation.operations import without_secrets
-from skillbook.curation.proposal import Proposal
+from skillbook.curation.gate import agent_limits
+from skillbook.curation.gate.proposal import Proposal
+from skillbook.curation.operations import authoring
+from skillbook.curation.operations.apply import without_secrets
 from skillbook.domain import limits
 from skillbook.domain.actor import Audience
 from skillbook.domain.delta import Add
 from skillbook.domain.delta_parsing import Malformed, parse_operation
 from skillbook.domain.fields import skill_fields
+from skillbook.domain.holds import HoldReason
 from skillbook.domain.ids import name_suffix, new_skill_id
 from skillbook.domain.naming import SECTIONS
 from skillbook.domain.skill import Skill
@@ -56,10 +58,12 @@ class ProposalBuilder:
             # Whoever approves it later has another namespace, so the operation states this one.
             op = op.model_copy(update=Audience.of(skill)._asdict())
         author = self._draft.actor
-        doubt = entry.doubt or guards.doubt_about_new(skill, author)
-        if entry.source_id and entry.source_id in self._draft.catalog.entries:
-            doubt = doubt or f"it is another version of this book's {entry.source_id}"
-        proposal = Proposal(text, skill, author, files=dict(entry.files), doubt=doubt)
+        note = entry.hold_message
+        reasons = [] if note else agent_limits.check_new(skill, author)
+        if not reasons and entry.source_id and entry.source_id in self._draft.catalog.entries:
+            note = note or f"it is another version of this book's {entry.source_id}"
+        reasons += [HoldReason("import", note)] if note else []
+        proposal = Proposal(text, skill, author, files=dict(entry.files), hold_reasons=reasons)
         return ImportProposal(op, proposal, notes)
 
     def _plain(self, entry: ImportEntry) -> tuple[Add, SkillText]:

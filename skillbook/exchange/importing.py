@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from skillbook.curation.desk import Desk
-from skillbook.curation.operations import without_secrets
-from skillbook.curation.writer import Planned, Writer
+from skillbook.curation.context import WriteContext
+from skillbook.curation.operations.apply import without_secrets
+from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain import limits
 from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import InvalidError
-from skillbook.exchange.admission import Admission, Progress
+from skillbook.exchange.import_plan import ImportPlan, Progress
 from skillbook.exchange.readers.paths import read_path
 from skillbook.store.history import safe_name
 from skillbook.text.plural import count
@@ -29,9 +29,11 @@ def import_path(
         )
     file = without_secrets(safe_name(path.absolute().name)) or "a folder"
 
-    def plan(desk: Desk) -> Planned:
-        results = Admission(desk, file).admit_all(entries, progress or (lambda done, total: None))
-        return Planned(results, _subject(results, file), independent=True)
+    def plan(context: WriteContext) -> PlanResult:
+        results = ImportPlan(context, file).import_all(
+            entries, progress or (lambda done, total: None)
+        )
+        return PlanResult(results, _subject(results, file), independent=True)
 
     return writer.write("import", plan, dry_run=dry_run)
 

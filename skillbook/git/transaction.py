@@ -28,8 +28,6 @@ class Transaction:
         self._journal = journal
         self._run_hooks = run_hooks
         self._index = git.repository.git_dir / "index"
-        self.touched: set[str] = set()
-        """The skills that the deltas under this lock have changed."""
 
     def commit(
         self,

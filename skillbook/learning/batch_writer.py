@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from skillbook.curation.desk import Desk, Request
-from skillbook.curation.operations import apply_all
-from skillbook.curation.subjects import summary
-from skillbook.curation.text_operations import add_again
-from skillbook.curation.unconfirmed import drop_lapsed
-from skillbook.curation.writer import Planned, Writer
+from skillbook.curation.commit_text import summary
+from skillbook.curation.context import WriteContext, WriteRequest
+from skillbook.curation.operations.apply import apply_all
+from skillbook.curation.operations.texts import add_again
+from skillbook.curation.operations.unconfirmed import drop_lapsed
+from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Actor
 from skillbook.domain.delta import Add, Supersede, operation_dict
 from skillbook.domain.delta_parsing import Malformed, parse_operation
@@ -81,8 +81,8 @@ class BatchWriter:
             tuple(self._batch.discarded),
         )
 
-    def plan(self, desk: Desk) -> Planned:
-        earlier = list(read_run_notes(desk.draft.catalog).values())
+    def plan(self, context: WriteContext) -> PlanResult:
+        earlier = list(read_run_notes(context.draft.catalog).values())
         analyses = _new_in(self._batch.analyses, earlier)
         self.notes = [_noted(analysis) for analysis in analyses]
         keys = {note["key"] for note in self.notes}
@@ -90,36 +90,36 @@ class BatchWriter:
             *_built_in_proposals(analyses, self.notes, earlier),
             *(proposal for proposal in self._batch.proposals if keys & proposal.runs.keys()),
         ]
-        results = self._apply(desk, {note["key"]: note for note in (*self.notes, *earlier)})
-        self._write_notes(desk, results, {note["key"] for note in earlier})
-        lapsed = drop_lapsed(desk)
+        results = self._apply(context, {note["key"]: note for note in (*self.notes, *earlier)})
+        self._write_notes(context, results, {note["key"] for note in earlier})
+        lapsed = drop_lapsed(context)
         self._operations += [{"op": "dismiss", "skill": result.id} for result in lapsed]
         results += lapsed
         taught = dict.fromkeys(key[:16] for p in self._proposals for key in p.runs if key in keys)
         runs = f"{len(keys)} run{'s' * (len(keys) != 1)}"
         subject = f"Learn from {runs}: {summary(results) or 'no new lesson'}"
-        return Planned(results, subject, list(taught)[:_MOST_TRAILERS], independent=True)
+        return PlanResult(results, subject, list(taught)[:_MOST_TRAILERS], independent=True)
 
-    def _apply(self, desk: Desk, notes: Mapping[str, Note]) -> list[Result]:
-        request = Request(desk.draft.actor, source="learned")
-        keep_quotes = desk.draft.policy.keep_task_text
+    def _apply(self, context: WriteContext, notes: Mapping[str, Note]) -> list[Result]:
+        request = WriteRequest(context.draft.actor, source="learned")
+        keep_quotes = context.draft.policy.keep_task_text
         linked = [_with_links(proposal, notes, keep_quotes) for proposal in self._proposals]
         parsed = [None if op["op"] == CONFIRM else parse_operation(op) for op in linked]
-        desk.prepare([op for op in parsed if isinstance(op, Add)])
+        context.embed_together([op.lesson.text for op in parsed if isinstance(op, Add)])
         results, self._operations = [], []
         for proposal, fields, op in zip(self._proposals, linked, parsed, strict=True):
-            entry = desk.draft.waiting(proposal.replaces_entry or "")
+            entry = context.draft.waiting(proposal.replaces_entry or "")
             if op is None:
-                results.append(_confirm(desk, fields))
+                results.append(_confirm(context, fields))
             elif entry and entry.lapses and isinstance(op, Add | Supersede):
-                results.append(add_again(desk, entry, op, request))
+                results.append(add_again(context, entry, op, request))
             else:
-                results += apply_all(desk, [op], request)
+                results += apply_all(context, [op], request)
             shown = {} if isinstance(op, Malformed) else operation_dict(op) if op else fields
             self._operations.append(shown)
         return results
 
-    def _write_notes(self, desk: Desk, results: list[Result], noted: set[str]) -> None:
+    def _write_notes(self, context: WriteContext, results: list[Result], noted: set[str]) -> None:
         """More of a known session makes no commit, unless it led to something."""
         led_to: dict[str, list[dict[str, str | None]]] = {}
         for proposal, r in zip(self._proposals, results, strict=True):
@@ -129,7 +129,7 @@ class BatchWriter:
         for note in self.notes:
             outcomes = led_to.pop(note["key"], [])
             if outcomes or note["mistakes"] or note["key"] not in noted:
-                write_run_note(desk.draft, {**note, "results": outcomes})
+                write_run_note(context.draft, {**note, "results": outcomes})
                 noted.add(note["key"])
             else:
                 self._local_notes.append(note)
@@ -211,13 +211,13 @@ def _with_links(
     return {**proposal.operation, "runs": links}
 
 
-def _confirm(desk: Desk, op: dict[str, Any]) -> Result:
-    if not desk.draft.exists(op["skill"]):
+def _confirm(context: WriteContext, op: dict[str, Any]) -> Result:
+    if not context.draft.exists(op["skill"]):
         return Result("add", "invalid", reason=f"the skill {op['skill']} is gone")
-    skill = desk.draft.entry(op["skill"]).skill
-    records = desk.draft.ledger.records(skill.id)
+    skill = context.draft.entry(op["skill"]).skill
+    records = context.draft.ledger.records(skill.id)
     seen = {run.get("key") for record in records for run in record.get("runs", ())}
     if runs := [run for run in op["runs"] if run["key"] not in seen]:
-        desk.draft.record(skill.id, "recurrence", runs=runs)
+        context.draft.record(skill.id, "recurrence", runs=runs)
     reason = f"the Curator finds that the book has it already, as {skill.id}"
     return Result("add", "duplicate", skill.id, reason, skill.name)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from skillbook.curation.desk import Desk, Request
-from skillbook.curation.operations import apply_one, without_secrets
-from skillbook.curation.writer import Planned, Writer
+from skillbook.curation.context import WriteContext, WriteRequest
+from skillbook.curation.operations.apply import apply_one, without_secrets
+from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Actor, Audience
 from skillbook.domain.delta import Add, Supersede
 from skillbook.domain.delta_parsing import parse_operation
+from skillbook.domain.holds import HoldCode
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.lesson import Lesson
 from skillbook.domain.naming import clip
@@ -22,9 +23,7 @@ from skillbook.learning.report import LearnReport
 from skillbook.learning.roles.judge import Ruling, compare
 from skillbook.store.draft import Draft
 
-# The gate names the screen's findings and an agent's overreach before these, and headings after.
-_LIKENESS = ("it is close to ", "it seems to contradict ")
-_HEADINGS = "it lacks the heading"
+_JUDGED: set[HoldCode] = {"near-tombstone", "contradiction"}
 
 
 class _Hold(NamedTuple):
@@ -35,19 +34,19 @@ class _Hold(NamedTuple):
 
 def settle_holds(writer: Writer, judge: Model, report: LearnReport) -> LearnReport:
     """One more commit. The report then shows what became of each hold, not that it was held."""
-    rulings = list(_rulings(writer.desk().draft, judge))
+    rulings = list(_rulings(writer.new_context().draft, judge))
     if not rulings:
         return report
     settled: dict[str, tuple[Result, _Hold]] = {}
 
-    def plan(desk: Desk) -> Planned:
-        unchanged = list(_holds_in(desk.draft))
+    def plan(context: WriteContext) -> PlanResult:
+        unchanged = list(_holds_in(context.draft))
         for hold, ruling in rulings:
             if hold in unchanged:
-                settled[hold.entry.id] = _settle(desk, hold, ruling, judge.spec.label), hold
+                settled[hold.entry.id] = _settle(context, hold, ruling, judge.spec.label), hold
         results = [result for result, _ in settled.values()]
         subject = f"Settle {len(results)} hold{'s' * (len(results) != 1)} by {judge.spec.label}"
-        return Planned(results, subject, independent=True)
+        return PlanResult(results, subject, independent=True)
 
     writer.write("settle", plan)
     results = [
@@ -65,7 +64,8 @@ def _holds_in(draft: Draft) -> Iterator[_Hold]:
     if draft.policy.review == "all":
         return
     for entry in sorted(draft.inbox.values(), key=lambda entry: (entry.at, entry.id)):
-        by_likeness = entry.reason.startswith(_LIKENESS) and _HEADINGS not in entry.reason
+        codes = {*entry.hold_codes} - {"review-all"}  # The book has stopped reviewing everything.
+        by_likeness = codes and codes <= _JUDGED
         if not (by_likeness and entry.near and draft.exists(entry.near)) or entry.files:
             continue
         addition, near = parse_operation(entry.operation), draft.entry(entry.near).skill
@@ -90,13 +90,12 @@ def _rulings(draft: Draft, judge: Model) -> Iterator[tuple[_Hold, Ruling]]:
             yield hold, ruling
 
 
-def _settle(desk: Desk, hold: _Hold, ruling: Ruling, judge: str) -> Result:
+def _settle(context: WriteContext, hold: _Hold, ruling: Ruling, judge: str) -> Result:
     entry, addition, near = hold
-    draft, author = desk.draft, Actor.parse(entry.actor)
+    draft, author = context.draft, Actor.parse(entry.actor)
     why = clip(without_secrets(ruling.reason) or "", 300)
     reason = f"{judge} judged it {ruling.verdict!r} beside {near.id}" + (f": {why}" if why else "")
-    draft.release(entry)
-    desk.memory.forget(entry.id)
+    context.release(entry)
     draft.record(entry.id, "review", entry=entry.id, verdict=ruling.verdict, reason=reason)
     runs = [run.to_dict() for run in addition.runs]
     if ruling.verdict == "same" and near.state == "live":
@@ -110,10 +109,12 @@ def _settle(desk: Desk, hold: _Hold, ruling: Ruling, judge: str) -> Result:
         # Not marked as reviewed, so a person's own or pinned skill still waits for a person.
         fields = addition.model_dump(exclude={"op"}, exclude_defaults=True)
         agent = author if author.is_agent else draft.actor
-        result = apply_one(desk, Supersede(**fields, skill=near.id), Request(agent, entry.source))
+        result = apply_one(
+            context, Supersede(**fields, skill=near.id), WriteRequest(agent, entry.source)
+        )
     else:
-        request = Request(author, entry.source, reviewed=True, skill_id=entry.id)
-        result = apply_one(desk, addition, request)
+        request = WriteRequest(author, entry.source, reviewed=True, skill_id=entry.id)
+        result = apply_one(context, addition, request)
     return replace(result, reason=result.reason or reason)
 
 

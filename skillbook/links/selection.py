@@ -39,7 +39,7 @@ def link_candidate(
     skill = entry.skill
     if (
         why_not_current(catalog, entry, today())
-        or not entry.standing.has_origin
+        or not entry.derived.has_origin
         or skill.valid_until
         or skill.status == "disputed"
         or (skill.effectiveness < 0 and not skill.pinned)

@@ -2,11 +2,11 @@
 
 from functools import partial
 
+from skillbook.domain.derived_state import DerivedState, derive_state
 from skillbook.domain.naming import section_name
 from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.domain.splice import with_metadata
-from skillbook.domain.standing import Standing, standing_of
 from skillbook.domain.wording import wording_key
 from skillbook.lint.finding import Fix
 from skillbook.lint.markdown import missing_headings
@@ -27,20 +27,20 @@ class BookRules:
 
     def check(self, file: SkillFile) -> None:
         if file.skill:
-            standing = self._ledger.standing(file.skill.id)
-            if not self._check_rejection(file, file.skill, standing):
-                self._check_counters(file, file.skill, standing)
+            derived = self._ledger.derived_state(file.skill.id)
+            if not self._check_rejection(file, file.skill, derived):
+                self._check_counters(file, file.skill, derived)
             self._check_template(file, file.skill)
 
     def _add_tombstone(self, skill: Skill) -> None:
-        standing = self._ledger.standing(skill.id)
-        if standing.state(self._config.policy, pinned=False, found="rejected") == "rejected":
+        derived = self._ledger.derived_state(skill.id)
+        if derived.state(self._config.policy, pinned=False, found="rejected") == "rejected":
             self._tombstones.add(skill.id)
-            for text in filter(None, (skill.lesson.text, *standing.aliases)):
+            for text in filter(None, (skill.lesson.text, *derived.aliases)):
                 self._rejected_wordings[wording_key(text)] = skill.id or skill.name
 
-    def _check_rejection(self, file: SkillFile, skill: Skill, standing: Standing) -> bool:
-        if standing.rejections or (skill.id and skill.id in self._tombstones):
+    def _check_rejection(self, file: SkillFile, skill: Skill, derived: DerivedState) -> bool:
+        if derived.rejections or (skill.id and skill.id in self._tombstones):
             rejected, line = skill.id, file.line_of("id")
             removal = "delete this folder (`skillbook merge` removes a committed one)"
         elif self._rejected_wordings:
@@ -56,22 +56,22 @@ class BookRules:
             file.report("live-tombstone", line, message)
         return bool(rejected)
 
-    def _check_counters(self, file: SkillFile, skill: Skill, standing: Standing) -> None:
+    def _check_counters(self, file: SkillFile, skill: Skill, derived: DerivedState) -> None:
         written = (skill.helpful, skill.harmful)
-        if not standing.has_origin:
-            if skill.id and written not in ((0, 0), (standing.helpful, standing.harmful)):
+        if not derived.has_origin:
+            if skill.id and written not in ((0, 0), (derived.helpful, derived.harmful)):
                 message = (
                     "these counters have no votes on record; record them with `skillbook commit`"
                 )
                 file.report("counter-drift", file.line_of("helpful"), message, warn=True)
             return
         # Records made off the trunk leave the counters alone until they are folded in.
-        if written != (standing.helpful, standing.harmful):
+        if written != (derived.helpful, derived.harmful):
             inherited = self._ledger.inherited(skill.id, filed_only=True)
-            standing = standing_of(self._ledger.filed(skill.id), inherited)
+            derived = derive_state(self._ledger.filed(skill.id), inherited)
         stated = file.text.metadata if file.text else {}
-        for key in ("helpful", "harmful") if standing.has_origin else ():
-            value, count = stated.get(key, "0"), str(getattr(standing, key))
+        for key in ("helpful", "harmful") if derived.has_origin else ():
+            value, count = stated.get(key, "0"), str(getattr(derived, key))
             if value != count:
                 message = (
                     f"`{key}` is {value!r} but the evidence adds up to {count}; "

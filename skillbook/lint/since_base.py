@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from skillbook.curation.loss import dropped_share
+from skillbook.curation.gate.agent_limits import dropped_share
 from skillbook.domain.fields import skill_fields
 from skillbook.domain.policy import Policy
 from skillbook.domain.record import parse_records

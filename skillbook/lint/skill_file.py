@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from skillbook.curation.screen import screen_frontmatter, screen_text
+from skillbook.curation.gate.screen import screen_frontmatter, screen_text
 from skillbook.domain import limits
 from skillbook.domain.dates import today
 from skillbook.domain.fields import skill_fields

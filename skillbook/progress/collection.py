@@ -14,8 +14,8 @@ from skillbook.store.change_log import ChangeLog, log_of
 from skillbook.store.history import safe_name
 
 if TYPE_CHECKING:
-    from skillbook.curation.desk import Desk
-    from skillbook.curation.writer import Planned, Writer
+    from skillbook.curation.context import WriteContext
+    from skillbook.curation.writer import PlanResult, Writer
 
 
 class CollectionItem(Protocol):
@@ -64,24 +64,28 @@ class EventCollection(Generic[T]):
         check: Callable[[T | None, Details], str],
     ) -> DeltaResult:
         """`check` compares the details with the stored item, and names the operation to record."""
-        from skillbook.curation.state_operations import block_secrets, check_storable
-        from skillbook.curation.writer import Planned
+        from skillbook.curation.operations.state import block_secrets, check_storable
+        from skillbook.curation.writer import PlanResult
 
-        def plan(desk: "Desk") -> Planned:
+        def plan(context: "WriteContext") -> PlanResult:
             key, details = inputs.identifier(self.noun, ref), given()
             check_storable([key, details])
             if blocked := block_secrets(op, [key, details]):
-                return Planned([blocked])
-            return self._record(desk, key, details, check)
+                return PlanResult([blocked])
+            return self._record(context, key, details, check)
 
-        return self.writer.write(op, plan, deletions_first=False)
+        return self.writer.write(op, plan, judges_text=False)
 
     def _record(
-        self, desk: "Desk", key: str, details: Details, check: Callable[[T | None, Details], str]
-    ) -> "Planned":
-        from skillbook.curation.writer import Planned
+        self,
+        context: "WriteContext",
+        key: str,
+        details: Details,
+        check: Callable[[T | None, Details], str],
+    ) -> "PlanResult":
+        from skillbook.curation.writer import PlanResult
 
-        draft, log = desk.draft, log_of(desk.draft, self.topic)
+        draft, log = context.draft, log_of(context.draft, self.topic)
         history = in_force(log.history(key))
         old = self.replay(history)
         if old and not self._is_visible(old):
@@ -94,10 +98,10 @@ class EventCollection(Generic[T]):
         new = self.replay([*history, trial])
         # Who verified a step, and when, is worth recording even if the outcome is the same.
         if old and new and op != "verify" and _content(old) == _content(new):
-            return Planned([Result(op, "duplicate", key, "this would change nothing")])
+            return PlanResult([Result(op, "duplicate", key, "this would change nothing")])
         log.add(draft, key, op, details, self.latest())
         subject = f"{op.capitalize()} {self.noun} {safe_name(key).strip('-')}".rstrip()
-        return Planned([Result(op, "applied", key)], subject)
+        return PlanResult([Result(op, "applied", key)], subject)
 
     def _log(self) -> ChangeLog:
         return ChangeLog(self.writer.store.catalog().layout, self.topic)

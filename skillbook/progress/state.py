@@ -52,6 +52,6 @@ class State:
         return self._change("increment", path, by)
 
     def _change(self, op: str, path: str, value: Any) -> DeltaResult:
-        from skillbook.curation.calls import apply_delta
+        from skillbook.curation.operations.apply import apply_delta
 
         return apply_delta(self._writer, [{"op": op, "path": path, "value": value}])

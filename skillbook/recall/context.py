@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from skillbook.domain.naming import SECTIONS, generate_description
 from skillbook.domain.skill import Skill
-from skillbook.domain.tokens import count_tokens
+from skillbook.text.tokens import count_tokens
 
 _WORD = re.compile(r"\w{3,}")
 

@@ -3,7 +3,7 @@
 from datetime import date
 
 from skillbook.domain.actor import Actor, Audience
-from skillbook.domain.dates import holds_on
+from skillbook.domain.dates import is_valid_on
 from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.store.catalog import Catalog, CatalogEntry
@@ -23,14 +23,14 @@ def pick_skill(ref: str, found: list[CatalogEntry], reader: Actor) -> CatalogEnt
 
 def current_skills(catalog: Catalog, reader: Actor, day: date) -> tuple[Skill, ...]:
     """What the reader may follow on that day: the very same tuple while the catalog is kept."""
-    if (reader, day) not in catalog.derived:
-        catalog.derived[reader, day] = tuple(
+    if (reader, day) not in catalog.reader_cache:
+        catalog.reader_cache[reader, day] = tuple(
             entry.skill
             for entry in catalog.entries.values()
             if (entry.skill.scope == "global" or reader.sees(Audience.of(entry.skill)))
             and not why_not_current(catalog, entry, day)
         )
-    skills: tuple[Skill, ...] = catalog.derived[reader, day]
+    skills: tuple[Skill, ...] = catalog.reader_cache[reader, day]
     return skills
 
 
@@ -38,9 +38,9 @@ def why_not_current(catalog: Catalog, entry: CatalogEntry, day: date) -> str | N
     skill = entry.skill
     if skill.state != "live":
         return f"is {skill.state}"
-    if not holds_on(day, skill.valid_from, skill.valid_until):
-        return f"does not hold on {day}"
-    if not entry.standing.has_origin and _awaits_gate(catalog, skill):
+    if not is_valid_on(day, skill.valid_from, skill.valid_until):
+        return f"is not valid on {day}"
+    if not entry.derived.has_origin and _awaits_gate(catalog, skill):
         return "has not been checked by `skillbook commit` yet"
     return None
 

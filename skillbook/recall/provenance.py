@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from skillbook.domain.actor import Actor
+from skillbook.domain.derived_state import EVIDENCE_KINDS, counted_votes, in_force
 from skillbook.domain.record import Record, in_order
 from skillbook.domain.skill import Skill
-from skillbook.domain.standing import EVIDENCE_KINDS, counted_votes, in_force
 from skillbook.errors import InvalidError
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
@@ -40,10 +40,8 @@ class Provenance:
 def provenance_of(catalog: Catalog, skill: Skill, reader: Actor) -> Provenance:
     own = catalog.ledger.records(skill.id)
     inherited = [r for r in catalog.ledger.inherited(skill.id) if r.kind in EVIDENCE_KINDS]
-    standing = in_order([*in_force(own), *inherited])
-    counting = {
-        r.id for r in (*counted_votes(standing), *(r for r in standing if r.kind != "vote"))
-    }
+    active = in_order([*in_force(own), *inherited])
+    counting = {r.id for r in (*counted_votes(active), *(r for r in active if r.kind != "vote"))}
     records = in_order([*own, *inherited])
     if reader.is_agent:
         records = [record for record in records if record.kind in _KINDS_FOR_AGENTS]

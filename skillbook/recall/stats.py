@@ -9,9 +9,9 @@ from functools import lru_cache
 from typing import Any
 
 from skillbook.domain.dates import today
+from skillbook.domain.derived_state import counted_votes, in_force
 from skillbook.domain.record import Record, in_order, parse_records
 from skillbook.domain.skill import Skill
-from skillbook.domain.standing import counted_votes, in_force
 from skillbook.recall.context import entry_tokens, heading_tokens
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
@@ -93,7 +93,7 @@ def stats(reader: Reader, *, top: int = 5) -> Stats:
         counts |= {state: states[state] for state in ("archived", "rejected")}
         counts["inbox"] = sum(not entry.lapses for entry in catalog.inbox.values())
     # A combined skill's votes are in the counters of the one that took it in.
-    absorbed = {other for entry in catalog.entries.values() for other in entry.standing.absorbed}
+    absorbed = {other for entry in catalog.entries.values() for other in entry.derived.absorbed}
     voted = [s for s in known if (s.helpful or s.harmful) and s.id not in absorbed]
     dated = _dated_votes(reader, catalog, voted)
     votes = {"helpful": sum(s.helpful for s in voted), "harmful": sum(s.harmful for s in voted)}
@@ -171,7 +171,7 @@ def _dated_votes(reader: Reader, catalog: Catalog, skills: list[Skill]) -> Count
     votes: Counter[tuple[str, str]] = Counter()
     for path, skill_id in ids.items():
         days = filed.get(path, [])
-        if skill_id in ledger.unmerged or catalog.entries[skill_id].standing.absorbed:
+        if skill_id in ledger.unmerged or catalog.entries[skill_id].derived.absorbed:
             records = [*in_force(ledger.records(skill_id)), *ledger.inherited(skill_id)]
             days = _days(in_order(records))
         votes.update((day, vote) for day, vote in days)

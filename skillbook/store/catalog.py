@@ -10,12 +10,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from skillbook.domain import limits
+from skillbook.domain.derived_state import DerivedState
 from skillbook.domain.fields import skill_fields
 from skillbook.domain.ids import is_usable_id, name_suffix
 from skillbook.domain.policy import Policy
 from skillbook.domain.skill import Skill, State
 from skillbook.domain.skill_text import SkillText, SkillTextError
-from skillbook.domain.standing import Standing
 from skillbook.files import FileStamp
 from skillbook.store.layout import Layout, is_within, join
 from skillbook.store.ledger import Ledger
@@ -33,25 +33,25 @@ class CatalogEntry:
 
     written: Skill
     """As its file states it. The state is that of the place where it was found."""
-    standing: Standing
+    derived: DerivedState
     skill: Skill
     """As readers get it. Until a skill is given an ID, its name serves as one."""
 
     @classmethod
-    def of(cls, written: Skill, standing: Standing, policy: Policy) -> "CatalogEntry":
-        if not standing.has_origin:
+    def of(cls, written: Skill, derived: DerivedState, policy: Policy) -> "CatalogEntry":
+        if not derived.has_origin:
             # Copied in with counters but no records: those count until `commit` records them.
-            helpful, harmful = max(standing.helpful, written.helpful), written.harmful
-            standing = standing._replace(helpful=helpful, harmful=max(standing.harmful, harmful))
-        derived: dict[str, Any] = {
+            helpful, harmful = max(derived.helpful, written.helpful), written.harmful
+            derived = derived._replace(helpful=helpful, harmful=max(derived.harmful, harmful))
+        corrected: dict[str, Any] = {
             "id": written.id or written.name,
-            "helpful": standing.helpful,
-            "harmful": standing.harmful,
-            "status": standing.status(policy) if standing.has_origin else written.status,
-            "state": standing.state(policy, pinned=written.pinned, found=written.state),
+            "helpful": derived.helpful,
+            "harmful": derived.harmful,
+            "status": derived.status(policy) if derived.has_origin else written.status,
+            "state": derived.state(policy, pinned=written.pinned, found=written.state),
         }
-        as_written = all(getattr(written, key) == value for key, value in derived.items())
-        return cls(written, standing, written if as_written else replace(written, **derived))
+        as_written = all(getattr(written, key) == value for key, value in corrected.items())
+        return cls(written, derived, written if as_written else replace(written, **corrected))
 
     @property
     def folder(self) -> str:
@@ -69,7 +69,7 @@ class Catalog:
         self._listings: dict[str, str] = {}
         self.stamps: dict[str, FileStamp] = {}
         """Of the main files that a scan has read."""
-        self.derived: dict[object, Any] = {}
+        self.reader_cache: dict[object, Any] = {}
         """Readers keep here what holds for as long as this catalog does."""
 
     @cached_property
@@ -92,9 +92,11 @@ class Catalog:
     @cached_property
     def entries(self) -> dict[str, CatalogEntry]:
         """By ID, or by path for a skill that has none yet."""
-        standings = self.ledger.standings(key for key, c in self.copies.items() if c[0].id)
+        derived_states = self.ledger.derived_states(
+            key for key, c in self.copies.items() if c[0].id
+        )
         return {
-            key: self._entry(copies, standings.get(key, Standing()))
+            key: self._entry(copies, derived_states.get(key, DerivedState()))
             for key, copies in self.copies.items()
         }
 
@@ -109,7 +111,7 @@ class Catalog:
                 fields = self._parse(path) if os.path.isfile(f"{self.layout.root}/{path}") else {}
                 if fields.get("id") and ref in (fields["id"], fields["name"]):
                     skill = self._skill(fields, path, "live")
-                    entry = self._entry([skill], self.ledger.standing(skill.id))
+                    entry = self._entry([skill], self.ledger.derived_state(skill.id))
                     if entry.skill.state == "live" and self._is_original(skill):
                         return [entry]
         if ref in self.entries:
@@ -143,15 +145,15 @@ class Catalog:
     def inbox(self) -> dict[str, "InboxEntry"]:
         """The entries that still wait, oldest first."""
         entries = sorted(self.inbox_files.values(), key=lambda entry: (entry.at, entry.id))
-        standings = self.ledger.standings({entry.skill for entry in entries})
-        return {e.id: e for e in entries if e.id not in standings[e.skill].closed_entries}
+        derived_states = self.ledger.derived_states({entry.skill for entry in entries})
+        return {e.id: e for e in entries if e.id not in derived_states[e.skill].closed_entries}
 
     @cached_property
     def _rejected_wordings(self) -> set[str]:
         from skillbook.domain.wording import wording_key
 
         rejected = (entry for entry in self.entries.values() if entry.skill.state == "rejected")
-        texts = (text for e in rejected for text in (e.skill.lesson.text, *e.standing.aliases))
+        texts = (text for e in rejected for text in (e.skill.lesson.text, *e.derived.aliases))
         return {wording_key(text) for text in texts if text}
 
     @cached_property
@@ -174,13 +176,13 @@ class Catalog:
                 for name in _names_ending(name_suffix(ref), self._listings[root]):
                     yield join(root, f"{name}/SKILL.md")
 
-    def _entry(self, copies: list[Skill], standing: Standing) -> CatalogEntry:
+    def _entry(self, copies: list[Skill], derived: DerivedState) -> CatalogEntry:
         policy = self.layout.config.policy
         if len(copies) == 1:
-            return CatalogEntry.of(copies[0], standing, policy)
-        state = CatalogEntry.of(copies[0], standing, policy).skill.state
+            return CatalogEntry.of(copies[0], derived, policy)
+        state = CatalogEntry.of(copies[0], derived, policy).skill.state
         best = min(copies, key=lambda copy: (copy.state != state, not self._is_original(copy)))
-        return CatalogEntry.of(best, standing, policy)
+        return CatalogEntry.of(best, derived, policy)
 
     @staticmethod
     def _is_original(skill: Skill) -> bool:

@@ -1,12 +1,12 @@
 """Collect the records, texts and inbox entries of one write before any file is changed."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Unpack
 
 from skillbook.domain.actor import Actor
 from skillbook.domain.ids import new_id, now
 from skillbook.domain.inbox_entry import InboxEntry
-from skillbook.domain.record import Record
+from skillbook.domain.record import Record, RecordDetails, RecordKind
 from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText
 from skillbook.git.changes import Blob, FileChanges
@@ -68,7 +68,7 @@ class Draft:
         if recount or skill_id in self._stale:
             written = rewrite.written if rewrite else self._known[skill_id].written
             self._known[skill_id] = CatalogEntry.of(
-                written, self.ledger.standing(skill_id), self.policy
+                written, self.ledger.derived_state(skill_id), self.policy
             )
             self._stale.discard(skill_id)
         return self._known[skill_id]
@@ -88,13 +88,20 @@ class Draft:
         """Take a skill to be this, because the write puts back its committed version."""
         self._assumed[written.id] = text
         self._known[written.id] = CatalogEntry.of(
-            written, self.ledger.standing(written.id), self.policy
+            written, self.ledger.derived_state(written.id), self.policy
         )
 
     def record(
-        self, skill_id: str, kind: str, by: Actor | None = None, /, **details: Any
+        self,
+        skill_id: str,
+        kind: RecordKind,
+        by: Actor | None = None,
+        /,
+        record_id: str | None = None,
+        **details: Unpack[RecordDetails],
     ) -> Record:
-        record_id = details.pop("record_id", None) or new_id("rec", 14)
+        """Add a record, without its empty details. Give an ID if two clones may both add it."""
+        record_id = record_id or new_id("rec", 14)
         kept = {key: value for key, value in details.items() if value not in (None, "", [], ())}
         record = Record(
             record_id, skill_id, kind, now(), str(by or self.actor), {**kept, "delta": self.id}

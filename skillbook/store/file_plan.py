@@ -93,7 +93,7 @@ class _FilePlanner:
         target = self._target(entry)
         if source and source != target:
             self._move(source, target)
-            if entry.skill.state == "archived" and not entry.standing.archivals:
+            if entry.skill.state == "archived" and not entry.derived.archivals:
                 self._draft.record(skill_id, "dispute", path=posixpath.dirname(source))
         text = self._new_text(entry, target, is_new=source is None)
         if text:
@@ -140,7 +140,7 @@ class _FilePlanner:
         """None when the file stays byte for byte."""
         skill, rewritten = entry.skill, entry.skill.id in self._draft.rewrites
         counted = skill.state == "live" or (
-            skill.state == "archived" and not entry.standing.archivals
+            skill.state == "archived" and not entry.derived.archivals
         )
         may_count = is_new or (self._on_trunk and skill.id not in self._left_alone)
         wanted = counter_lines(skill) if counted and may_count else {}
@@ -158,7 +158,7 @@ class _FilePlanner:
         if skill.state != "live":
             return f"{self._layout.state_folder(skill.state)}/{skill.id}/{MAIN_FILES[skill.state]}"
         renamed = replace(skill, name=f"{skill.name[:58].rstrip('-')}-{name_suffix(skill.id)}")
-        homes = (entry.standing.home, *map(self._layout.default_folder, (skill, renamed)))
+        homes = (entry.derived.last_folder, *map(self._layout.default_folder, (skill, renamed)))
         paths = [f"{home}/SKILL.md" for home in homes if is_safe_path(home)]
         return next((path for path in paths if self._is_free(path)), paths[-1])
 

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from skillbook.domain.derived_state import DerivedState, absorbed_by, derive_state, in_force
 from skillbook.domain.ids import is_usable_id
 from skillbook.domain.record import Record, in_order, parse_records
-from skillbook.domain.standing import Standing, absorbed_by, in_force, standing_of
 from skillbook.store.layout import Layout
 from skillbook.store.parse_cache import ParseCache
 
@@ -62,23 +62,23 @@ class Ledger:
             queue += sorted(absorbed)
         return inherited
 
-    def standing(self, skill_id: str) -> Standing:
+    def derived_state(self, skill_id: str) -> DerivedState:
         records = self.records(skill_id)
-        standing = standing_of(records)
-        return standing_of(records, self.inherited(skill_id)) if standing.absorbed else standing
+        derived = derive_state(records)
+        return derive_state(records, self.inherited(skill_id)) if derived.absorbed else derived
 
-    def standings(self, skill_ids: Iterable[str]) -> dict[str, Standing]:
-        """As `standing`, from the cache wherever the evidence file tells the whole story."""
+    def derived_states(self, skill_ids: Iterable[str]) -> dict[str, DerivedState]:
+        """As `derived_state`, from the cache wherever the evidence file tells the whole story."""
         paths = {skill_id: self._layout.evidence(skill_id) for skill_id in skill_ids}
         elsewhere = {*self.unmerged, *self.added}
         cached = self._cache.parsed(self._layout.root, paths.values(), self._summarise)
-        standings = {}
+        derived_states = {}
         for skill_id, path in paths.items():
             values, intact = cached.get(path, ((), True))
-            standing = Standing(*values)
-            whole = intact and not standing.absorbed and skill_id not in elsewhere
-            standings[skill_id] = standing if whole else self.standing(skill_id)
-        return standings
+            derived = DerivedState(*values)
+            whole = intact and not derived.absorbed and skill_id not in elsewhere
+            derived_states[skill_id] = derived if whole else self.derived_state(skill_id)
+        return derived_states
 
     def of_delta(self, delta_id: str) -> list[Record]:
         return in_order(r for r in self._mentioning(delta_id) if r.get("delta") == delta_id)
@@ -90,9 +90,9 @@ class Ledger:
                 if text.encode() in data:
                     yield from parse_records(data)[0]
 
-    def _summarise(self, path: str) -> tuple[Standing, bool]:
+    def _summarise(self, path: str) -> tuple[DerivedState, bool]:
         records, faults = parse_records(self._layout.read(path) or b"")
-        return standing_of(records), not faults
+        return derive_state(records), not faults
 
     def _read(self, path: str) -> list[Record]:
         records, faults = parse_records(self._layout.read(path) or b"")

@@ -56,7 +56,7 @@ def lost_ids(catalog: Catalog, git: Git, paths: Sequence[str]) -> dict[str, Skil
         path: version
         for path, version in versions_at(catalog, git, places).items()
         if version.skill.id not in catalog.copies
-        and catalog.ledger.standing(version.skill.id).has_origin
+        and catalog.ledger.derived_state(version.skill.id).has_origin
     }
 
 

@@ -101,7 +101,7 @@ class Worktree:
             for skill in copies
             if skill.state == "live"
             if posixpath.dirname(skill.path) in self._by_folder
-            or not self._catalog.entries[key].standing.has_origin
+            or not self._catalog.entries[key].derived.has_origin
             or len(copies) > 1
         ]
 

@@ -23,7 +23,7 @@ def enqueue(
     book: Book, operations: list[dict[str, Any]], run: dict[str, str] | None
 ) -> DeltaResult:
     """The gate answers now what it would refuse, and judges the rest again at delivery."""
-    from skillbook.curation.operations import without_secrets
+    from skillbook.curation.operations.apply import without_secrets
 
     trial = book.apply(operations, dry_run=True)
     if any(result.outcome == "invalid" for result in trial.results):

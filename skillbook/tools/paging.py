@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import TypeVar
 
-from skillbook.domain.tokens import count_tokens
 from skillbook.errors import InvalidError
+from skillbook.text.tokens import count_tokens
 
 LISTING_TOKENS = 2_000
 # Claude Code refuses a result of over 25,000 tokens.

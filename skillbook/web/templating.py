@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from skillbook.domain.dates import holds_on, today
+from skillbook.domain.dates import is_valid_on, today
 from skillbook.domain.edits import EDITABLE_FIELDS, changes_between
 from skillbook.domain.naming import clip
 from skillbook.domain.skill import Skill
@@ -93,4 +93,6 @@ TEMPLATES.filters.update(
     counted=count,
     number="{:,}".format,
 )
-TEMPLATES.tests["in_force"] = lambda skill: holds_on(today(), skill.valid_from, skill.valid_until)
+TEMPLATES.tests["in_force"] = lambda skill: is_valid_on(
+    today(), skill.valid_from, skill.valid_until
+)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from skillbook import Book
-from skillbook.curation.gate import Gate
+from skillbook.curation.gate.gate import Gate
 from skillbook.errors import GitError
 from skillbook.lint import lint
 
@@ -121,7 +121,7 @@ def test_an_edit_keeps_its_id_and_votes_and_can_be_undone(anywhere, settled):
 def test_an_edited_counter_becomes_a_record_once(anywhere, settled):
     file = anywhere.path / "skills/jitter/SKILL.md"
     edit(file, 'helpful: "2"', "helpful: 7")
-    assert anywhere.commit().results[0].reason == "recorded helpful +5"
+    assert anywhere.commit().results[0].reason == "the book recorded helpful +5"
     file.write_bytes(file.read_bytes().replace(b'helpful: "2"', b'helpful: "7"'))
     anywhere.commit()
     anywhere.vote("jitter", "helpful")

@@ -1,6 +1,6 @@
 import pytest
 
-from skillbook.curation.personal_details import personal_detail
+from skillbook.curation.gate.personal_details import personal_detail
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from skillbook.curation.resemblance import Resemblance
+from skillbook.curation.gate.similarity import SimilarityCheck
 from skillbook.errors import EmbedderError
 from skillbook.recall.search.embedder import Embedder
 from skillbook.recall.search.vectors import VectorCache
@@ -21,7 +21,7 @@ def no_model(tmp_path):
 
 
 def test_one_tombstone_catches_its_rewording_and_nothing_else(vectors):
-    resemblance = Resemblance(vectors, {}, {"old": [REJECTED]})
+    resemblance = SimilarityCheck(vectors, {}, {"old": [REJECTED]})
     assert resemblance.near_rejected(REWORDED).id == "old"
     assert resemblance.near_rejected(UNRELATED) is None
     assert resemblance.near_rejected("") is None
@@ -30,19 +30,19 @@ def test_one_tombstone_catches_its_rewording_and_nothing_else(vectors):
 @pytest.mark.parametrize("sentences", [2, 100])
 def test_a_rejected_lesson_is_found_inside_a_longer_text(vectors, sentences):
     padding = " ".join(f"Water the ferns in room {n} each morning." for n in range(sentences))
-    resemblance = Resemblance(vectors, {}, {"old": [REJECTED]})
+    resemblance = SimilarityCheck(vectors, {}, {"old": [REJECTED]})
     assert resemblance.near_rejected(f"{padding} {REWORDED} {padding}").id == "old"
     assert resemblance.near_rejected(padding) is None
 
 
 def test_an_alias_counts_for_its_tombstone(vectors):
-    resemblance = Resemblance(vectors, {}, {"old": [REJECTED, UNRELATED]})
+    resemblance = SimilarityCheck(vectors, {}, {"old": [REJECTED, UNRELATED]})
     assert resemblance.near_rejected("Welcome guests by their names at reception.").id == "old"
 
 
 def test_a_live_correction_does_not_let_the_rejected_lesson_back(vectors):
     live = {"new": "If the package manager is stuck, never remove its lockfile."}
-    assert Resemblance(vectors, live, {"old": [REJECTED]}).near_rejected(REWORDED).id == "old"
+    assert SimilarityCheck(vectors, live, {"old": [REJECTED]}).near_rejected(REWORDED).id == "old"
 
 
 def test_the_bar_is_higher_in_a_book_that_is_all_on_one_subject(vectors):
@@ -50,29 +50,29 @@ def test_the_bar_is_higher_in_a_book_that_is_all_on_one_subject(vectors):
     topics = ("meal", "seat", "bags", "fare", "passport", "name", "email", "card", "gate", "date")
     live = {topic: f"Check the passenger's {topic} on a flight booking." for topic in topics}
     text = "Offer travel insurance with each flight."
-    assert Resemblance(vectors, {}, rejected).near_rejected(text)
-    crowded = Resemblance(vectors, live, rejected)
+    assert SimilarityCheck(vectors, {}, rejected).near_rejected(text)
+    crowded = SimilarityCheck(vectors, live, rejected)
     assert crowded.near_rejected(text) is None
     assert crowded.near_rejected("Cancel flight reservations with no passenger consent.")
 
 
 def test_it_keeps_up_within_a_delta(vectors):
-    resemblance = Resemblance(vectors, {}, {"first": [UNRELATED]})
+    resemblance = SimilarityCheck(vectors, {}, {"first": [UNRELATED]})
     resemblance.prepare([REJECTED, REWORDED])
     assert resemblance.near_rejected(REWORDED) is None
-    resemblance.admit("second", REJECTED)
+    resemblance.add_live("second", REJECTED)
     assert resemblance.contradicted(f"Never {REJECTED}").id == "second"
-    resemblance.reject("second", REJECTED)
+    resemblance.add_rejected("second", REJECTED)
     assert resemblance.contradicted(f"Never {REJECTED}") is None
     assert resemblance.near_rejected(REWORDED).id == "second"
     assert resemblance.near_rejected(UNRELATED).id == "first"
 
 
 def test_only_a_tombstone_needs_the_model(no_model):
-    resemblance = Resemblance(no_model, {"live": UNRELATED}, {})
+    resemblance = SimilarityCheck(no_model, {"live": UNRELATED}, {})
     resemblance.prepare([REWORDED])
     assert resemblance.near_rejected(REWORDED) is None
-    resemblance.reject("old", REJECTED)
+    resemblance.add_rejected("old", REJECTED)
     with pytest.raises(EmbedderError):
         resemblance.near_rejected(REWORDED)
 
@@ -92,7 +92,7 @@ def test_only_a_tombstone_needs_the_model(no_model):
     ],
 )
 def test_a_contradiction_is_found_unless_it_replaces_the_skill(no_model, live, text):
-    resemblance = Resemblance(no_model, {"live": live}, {})
+    resemblance = SimilarityCheck(no_model, {"live": live}, {})
     assert resemblance.contradicted(text).id == "live"
     assert resemblance.contradicted(text, replacing="live") is None
 
@@ -112,13 +112,13 @@ def test_a_contradiction_is_found_unless_it_replaces_the_skill(no_model, live, t
     ],
 )
 def test_a_related_lesson_is_no_contradiction(no_model, live, text):
-    assert Resemblance(no_model, {"live": live}, {}).contradicted(text) is None
+    assert SimilarityCheck(no_model, {"live": live}, {}).contradicted(text) is None
 
 
 def test_a_large_delta_of_templated_lessons_is_admitted(no_model):
-    resemblance = Resemblance(no_model, {}, {})
+    resemblance = SimilarityCheck(no_model, {}, {})
     for number in range(2000):
         text = f"Service {number} listens on port {8000 + number}."
         assert resemblance.contradicted(text) is None
-        resemblance.admit(str(number), text)
+        resemblance.add_live(str(number), text)
     assert resemblance.contradicted("Service 7 does not listen on port 8007.").id == "7"

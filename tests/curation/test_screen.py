@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from skillbook.curation.screen import screen_frontmatter, screen_text
+from skillbook.curation.gate.screen import screen_frontmatter, screen_text
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,11 @@ from skills_ref.parser import parse_frontmatter
 
 from skillbook.domain import splice
 from skillbook.domain.delta_parsing import parse_delta
+from skillbook.domain.derived_state import derive_state
 from skillbook.domain.fields import skill_fields
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.record import parse_records
 from skillbook.domain.skill_text import SkillText
-from skillbook.domain.standing import standing_of
 from skillbook.errors import InvalidError
 from skillbook.store.config import load_config
 from tests.lessons import JITTER
@@ -93,7 +93,7 @@ def read_config(data, folder):
 
 PARSERS = {
     "skills/*/SKILL.md": lambda data, _: skill_fields(SkillText.parse(data), "folder"),
-    "evidence/*/*.jsonl": lambda data, _: standing_of(parse_records(data)[0]),
+    "evidence/*/*.jsonl": lambda data, _: derive_state(parse_records(data)[0]),
     "inbox/*.yaml": lambda data, _: parse_delta([InboxEntry.from_yaml(data).operation]),
     "skillbook.toml": read_config,
 }

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from skillbook.curation import unconfirmed
+from skillbook.curation.operations import unconfirmed
 from skillbook.learning.roles.digest import digests_of
 from skillbook.learning.traces import read_runs
 from skillbook.text.remember import remembered_rules

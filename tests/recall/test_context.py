@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillbook import Book, Skill
-from skillbook.domain.tokens import count_tokens
 from skillbook.recall.context import build_context, entry_text
+from skillbook.text.tokens import count_tokens
 
 LESSONS = {
     "cache": ("pitfalls", "Add random jitter to cache TTLs, or all keys expire together."),

@@ -51,7 +51,7 @@ def test_what_has_expired_or_not_begun_is_on_no_read_path(dated):
     assert book.list() == book.search(OLD_API) == book.search(NEW_API) == []
     assert book.context() == ""
     for ref in (old, new):
-        with pytest.raises(NotFoundError, match="does not hold on"):
+        with pytest.raises(NotFoundError, match="is not valid on"):
             book.get(ref)
         with pytest.raises(NotFoundError):
             book.get_file(ref, "SKILL.md")

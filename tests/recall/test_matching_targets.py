@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from skillbook.curation.resemblance import Resemblance
+from skillbook.curation.gate.similarity import SimilarityCheck
 from skillbook.domain.skill import Skill
 from skillbook.domain.wording import wording_key
 from skillbook.recall.search.embedder import Embedder
@@ -27,7 +27,9 @@ def vectors(tmp_path_factory):
 
 
 def rejecting(vectors, families, but=None):
-    return Resemblance(vectors, {}, {id: [f["lesson"]] for id, f in families.items() if id != but})
+    return SimilarityCheck(
+        vectors, {}, {id: [f["lesson"]] for id, f in families.items() if id != but}
+    )
 
 
 def test_no_correction_shares_its_lessons_key(families):
@@ -54,7 +56,7 @@ def test_few_lessons_on_other_subjects_are_held(vectors, families):
 
 
 def test_no_rewording_or_related_lesson_is_taken_for_a_contradiction(vectors, families):
-    resemblance = Resemblance(vectors, {id: f["lesson"] for id, f in families.items()}, {})
+    resemblance = SimilarityCheck(vectors, {id: f["lesson"] for id, f in families.items()}, {})
     texts = [text for family in families.values() for text in family["same"] + family["related"]]
     assert [text for text in texts if resemblance.contradicted(text)] == []
 

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from skillbook import Tools
-from skillbook.domain.tokens import count_tokens
+from skillbook.text.tokens import count_tokens
 from skillbook.tools.paging import LISTING_TOKENS, TEXT_TOKENS, as_json
 
 

@@ -9,9 +9,9 @@ import jsonschema
 import pytest
 
 from skillbook import Book
-from skillbook.domain.tokens import count_tokens
 from skillbook.server.app import BookServer
 from skillbook.store.store import Store
+from skillbook.text.tokens import count_tokens
 
 JITTER = "Add random jitter to cache TTLs, or all keys expire together."
 READERS = {"list_skills", "search_skills", "get_skill", "get_skill_file", "get_progress"}

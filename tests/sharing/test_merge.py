@@ -180,3 +180,23 @@ def test_uncommitted_edits_stop_a_merge_and_survive(book, git):
 def test_an_unknown_revision_is_named(book, ref):
     with pytest.raises(NotFoundError, match="no branch or commit"):
         book.merge(ref)
+
+
+@pytest.mark.parametrize(
+    ("later", "kept"),
+    [
+        ({}, ["first"]),
+        ({"pinned": True}, ["second"]),
+        ({"description": "For Redis."}, ["first", "second"]),
+    ],
+)
+def test_a_merge_combines_duplicates_by_the_rule_of_refine(book, git, later, kept):
+    git(book.path, "branch", "other")
+    book.add(JITTER, name="first")
+    git(book.path, "switch", "other")
+    book.add(JITTER, name="second", **later)
+    git(book.path, "switch", "main")
+    book.merge("other")
+    assert [skill.name for skill in book.list()] == kept
+    book.refine()
+    assert [skill.name for skill in book.list()] == kept

@@ -6,9 +6,9 @@ from pathlib import Path
 from skillbook.agents.hooks.event import HookEvent, HookReply
 from skillbook.book import Book
 from skillbook.domain.skill import Skill
-from skillbook.domain.tokens import count_tokens
 from skillbook.learning.llm.settings import choose
 from skillbook.recall.context import entry_text
+from skillbook.text.tokens import count_tokens
 
 _MOST_LESSONS = 3
 _MOST_TOKENS = 1_800  # Codex cuts a hook's output at about 2,500, Claude Code at 10,000 characters.

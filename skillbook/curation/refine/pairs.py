@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from skillbook.curation.contradiction import ClaimIndex
+from skillbook.curation.gate.contradiction import ClaimIndex
 from skillbook.domain.actor import Audience
 from skillbook.domain.skill import Skill
 from skillbook.store.catalog import CatalogEntry
@@ -81,7 +81,7 @@ def _nearest_earlier(
 
 def _are_known_apart(one: CatalogEntry, other: CatalogEntry) -> bool:
     """Lessons about different mistakes share a template, and a skill may be installed twice."""
-    mistakes = set(one.standing.mistakes), set(other.standing.mistakes)
+    mistakes = set(one.derived.mistakes), set(other.derived.mistakes)
     return one.skill.name == other.skill.name or (
         all(mistakes) and mistakes[0].isdisjoint(mistakes[1])
     )

@@ -73,7 +73,7 @@ def entry_from(item: object, source: str, key: str | None = None) -> ImportEntry
     ).counted(*(_first(item, n, f"{n}_count", f"bullet_{n}") for n in ("helpful", "harmful")))
     if item.get("shared_with_agents") and fields.get("scope") != "global":
         return replace(
-            entry, doubt="it was shared with named agents, which no scope here can express"
+            entry, hold_message="it was shared with named agents, which no scope here can express"
         )
     if item.get("files"):
         return replace(entry, notes=("its bundled files are not in JSON; a ZIP export has them",))

@@ -35,7 +35,7 @@ def read_skill(
     inactive_keys = [
         key for key in _BEHAVIOUR_KEYS if text.metadata.get(key) not in (None, "false")
     ]
-    doubt = (
+    hold_message = (
         f"its {' and '.join(inactive_keys)} would have no effect in a standard skill"
         if inactive_keys
         else None
@@ -48,5 +48,5 @@ def read_skill(
         files=files,
         counters=Counters(stated["helpful"], stated["harmful"]),
         notes=(*repairs, *notes),
-        doubt=None if has_our_counters(text) else doubt,
+        hold_message=None if has_our_counters(text) else hold_message,
     )

@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from skillbook.curation.previews import preview
+from skillbook.curation.operations.inbox import preview
 from skillbook.curation.writer import Writer
 from skillbook.domain.actor import Audience
 from skillbook.domain.dates import today
+from skillbook.domain.derived_state import in_force
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.lesson import Lesson
+from skillbook.domain.record import Cause
 from skillbook.domain.skill import Skill
-from skillbook.domain.standing import in_force
 from skillbook.learning.reflection import DraftLesson
 from skillbook.recall.lookup import current_skills
 from skillbook.store.draft import Draft
@@ -20,7 +21,7 @@ from skillbook.store.draft import Draft
 if TYPE_CHECKING:
     from skillbook.recall.search.ranking import Searcher
 
-ROLLED_BACK = "validation"
+ROLLED_BACK: Cause = "validation"
 """The cause that an archive record gives for a lesson that lowered the validation score."""
 
 _MOST_SKILLS, _MOST_TOMBSTONES = 3, 2

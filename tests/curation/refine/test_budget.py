@@ -20,7 +20,7 @@ def live(book):
 
 @pytest.fixture
 def a_week_passes(monkeypatch):
-    return lambda: monkeypatch.setattr("skillbook.curation.refine.facts.TRIAL_DAYS", 0)
+    return lambda: monkeypatch.setattr("skillbook.curation.facts.TRIAL_DAYS", 0)
 
 
 def test_tokens_are_counted_as_context_counts_them(book, agent):

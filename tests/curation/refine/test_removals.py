@@ -127,6 +127,6 @@ def test_the_command_line(book, agent, cli):
     assert (rehearsal["commit"], rehearsal["budget"]) == (None, 5)
     assert "--include-new" in rehearsal["notes"][0]
     ran = cli("refine", cwd=book.path)
-    assert (ran.code, "held until 2020-01-01" in ran.out) == (0, True)
+    assert (ran.code, "expired after 2020-01-01" in ran.out) == (0, True)
     assert f"skillbook undo {book.log()[0].delta}" in ran.err
     assert cli("refine", "--budget", "0", cwd=book.path).code == 2

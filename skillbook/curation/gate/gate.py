@@ -1,0 +1,200 @@
+"""The checks that every new or changed text passes, whatever its source."""
+
+import logging
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from skillbook.curation.gate.duplicate_index import DuplicateIndex, IndexedLesson
+from skillbook.curation.gate.personal_details import personal_detail
+from skillbook.curation.gate.proposal import Proposal, Verdict
+from skillbook.curation.gate.screen import screen_frontmatter, screen_text
+from skillbook.domain.derived_state import in_force
+from skillbook.domain.holds import HoldCode, HoldReason
+from skillbook.domain.naming import clip
+from skillbook.domain.record import Record, RecordKind
+from skillbook.errors import EmbedderError
+from skillbook.store.draft import Draft
+from skillbook.text.secrets import find_secrets, find_secrets_in_file
+
+if TYPE_CHECKING:
+    from skillbook.curation.budget import BudgetCheck
+
+
+class Gate:
+    def __init__(self, draft: Draft, index: DuplicateIndex) -> None:
+        self._draft = draft
+        self._index = index
+        self._warned_of_embedder = False
+
+    def judge(self, proposal: Proposal, *, approved: bool = False) -> Verdict:
+        """A person's approval lifts every hold, but no block."""
+        refusal = self._secret(proposal) or self._tombstone(proposal) or self._duplicate(proposal)
+        if refusal or approved:
+            return refusal or Verdict("applied")
+        reasons = list(self._hold_reasons(proposal)) or list(self._over_budget(proposal))
+        return Verdict.held(*reasons) if reasons else Verdict("applied")
+
+    def _secret(self, proposal: Proposal) -> Verdict | None:
+        files = {name: blob.data for name, blob in proposal.files.items() if blob}
+        found = {
+            "it": find_secrets(f"{proposal.new_source}\n{proposal.new_wording}"),
+            "a file's name": find_secrets("\n".join(files)),
+            **{name: find_secrets_in_file(data) for name, data in files.items()},
+        }
+        for name, secrets in found.items():
+            if secrets:
+                remedy = "take it out, or name an environment variable in its place"
+                return Verdict("blocked", f"{name} contains a secret ({secrets[0].kind}); {remedy}")
+        return None
+
+    def _tombstone(self, proposal: Proposal) -> Verdict | None:
+        if not (proposal.new_wording or proposal.old_text is None):
+            return None
+        whole = self._repeats(proposal, proposal.lesson.text, proposal.mistakes)
+        added = self._repeats(proposal, proposal.new_wording) if proposal.old_text else ()
+        for known in (*whole, *added):
+            if known.state == "rejected":
+                return Verdict("blocked", f"it repeats {self._describe(known)}", known.id)
+        return None
+
+    def _duplicate(self, proposal: Proposal) -> Verdict | None:
+        if proposal.old_text and not proposal.new_wording:
+            return None
+        for known in self._repeats(proposal, proposal.lesson.text, proposal.mistakes):
+            known = self._successor(known)
+            if known.id in proposal.replaces or not known.audience.covers(proposal.audience):
+                continue
+            if known.state in ("live", "held"):
+                where = "the inbox" if known.state == "held" else "the book"
+                return Verdict("duplicate", f"{where} has it already, as {known.id}", known.id)
+        return None
+
+    def _hold_reasons(self, proposal: Proposal) -> Iterator[HoldReason]:
+        old_front = proposal.old_text.front if proposal.old_text else {}
+        new_keys = [
+            key for key, value in proposal.text.front.items() if old_front.get(key) != value
+        ]
+        for finding in (*screen_text(proposal.new_source), *screen_frontmatter(new_keys)):
+            yield HoldReason("screen", f"the screen found this: {finding.message}")
+        if proposal.author.is_agent and (detail := personal_detail(proposal.new_source)):
+            yield HoldReason("personal-detail", f"it contains {detail}, which may be a person's")
+        yield from proposal.hold_reasons
+        if proposal.new_wording:
+            if reason := self._repeat(proposal) or self._similar(proposal):
+                yield reason
+            yield from self._missing_headings(proposal)
+        if self._draft.policy.review == "all":
+            yield HoldReason("review-all", 'this book reviews everything (review = "all")')
+
+    def _over_budget(self, proposal: Proposal) -> Iterator[HoldReason]:
+        """Asked last, because a text that fits is counted as admitted."""
+        policy = self._draft.policy
+        limited = policy.refine != "manual" and proposal.author.is_agent
+        if limited and not self._budget.reserve(proposal.skill, proposal.replaces):
+            yield HoldReason(
+                "over-budget",
+                f"the book is full at {policy.budget:,} tokens, and no lesson in it can be "
+                "archived yet; raise [policy] budget, or approve this",
+            )
+
+    @cached_property
+    def _budget(self) -> "BudgetCheck":
+        from skillbook.curation.budget import BudgetCheck
+
+        return BudgetCheck(self._draft)
+
+    def _repeat(self, proposal: Proposal) -> HoldReason | None:
+        paragraphs = re.split(r"\n\s*\n", proposal.new_wording)
+        for text in dict.fromkeys((*paragraphs, proposal.skill.description)):
+            for known in self._repeats(proposal, text):
+                if known.unwanted:
+                    return self._about("repeat", "part of it repeats", known.id)
+        for text in (proposal.lesson.text, proposal.lesson.content):
+            for known in self._repeats(proposal, text, proposal.mistakes):
+                if self._matters(known, proposal):
+                    return self._about("repeat", "it says the same as", known.id)
+        return None
+
+    def _similar(self, proposal: Proposal) -> HoldReason | None:
+        try:
+            return self._near_tombstone(proposal) or self._contradiction(proposal)
+        except EmbedderError as error:
+            if not self._warned_of_embedder:
+                self._warned_of_embedder = True
+                logging.getLogger("skillbook").warning("%s", error)
+            message = "the embedder could not load, so it was not compared with the tombstones"
+            return HoldReason("no-embedder", message)
+
+    def _near_tombstone(self, proposal: Proposal) -> HoldReason | None:
+        similarity = self._index.similarity(proposal.audience)
+        replacing = next(iter(proposal.replaces), None)
+        others = self._index.about_other_mistakes(proposal.lesson) if proposal.mistakes else ()
+        near = similarity.near_rejected(proposal.new_wording, replacing=replacing, ignoring=others)
+        if not near:
+            return None
+        # An approved correction stays near its tombstone, so fixing a typo in it is not held.
+        old = proposal.old_lesson and similarity.near_rejected(
+            proposal.old_lesson.text, replacing=replacing
+        )
+        if old and old.id == near.id and old.score >= near.score:
+            return None
+        return self._about("near-tombstone", "it is close to", near.id)
+
+    def _contradiction(self, proposal: Proposal) -> HoldReason | None:
+        similarity = self._index.similarity(proposal.audience)
+        replacing = next(iter(proposal.replaces), None)
+        near = similarity.contradicted(proposal.lesson.text, replacing=replacing)
+        if not near or near.id in proposal.replaces:
+            return None
+        return self._about("contradiction", "it seems to contradict", near.id)
+
+    def _about(self, code: HoldCode, opening: str, other_id: str) -> HoldReason:
+        return HoldReason(code, f"{opening} {self._describe(self._index.get(other_id))}", other_id)
+
+    def _missing_headings(self, proposal: Proposal) -> Iterator[HoldReason]:
+        template = self._draft.layout.config.templates.get(proposal.skill.section)
+        found = re.findall(r"(?m)^#+ +(.*?)[ #]*$", proposal.skill.body.casefold())
+        for heading in template.headings if template else ():
+            if heading.casefold() not in found:
+                message = f"it lacks the heading {heading!r}, which its section requires"
+                yield HoldReason("missing-heading", message)
+
+    def _repeats(
+        self, proposal: Proposal, text: str, mistakes: tuple[str, ...] = ()
+    ) -> list[IndexedLesson]:
+        return [
+            known
+            for known in self._index.repeated_by(text, mistakes)
+            if known.id not in (proposal.skill.id, *proposal.replaces)
+            and known.audience.overlaps(proposal.audience)
+        ]
+
+    def _matters(self, known: IndexedLesson, proposal: Proposal) -> bool:
+        if known.state == "archived":
+            archival = self._latest(known, "archive")
+            return not (archival and archival.get("cause") in ("undo", "revert"))
+        return known.unwanted or (
+            known.state == "live" and known.audience.covers(proposal.audience)
+        )
+
+    def _successor(self, known: IndexedLesson) -> IndexedLesson:
+        """The skill that this one was combined into, or itself."""
+        archival = self._latest(known, "archive") if known.state == "archived" else None
+        into = archival.get("into") if archival else None
+        return self._index.get(into) if into and self._draft.exists(into) else known
+
+    def _latest(self, known: IndexedLesson, kind: RecordKind) -> Record | None:
+        records = in_force(self._draft.ledger.records(known.id))
+        return next((record for record in reversed(records) if record.kind == kind), None)
+
+    def _describe(self, known: IndexedLesson) -> str:
+        what = "skill" if known.state == "live" else f"{known.state} lesson"
+        if not self._draft.actor.sees(known.audience):
+            return f"a {what} outside your scope"
+        if known.state != "rejected":
+            return f"the {what} {known.id}"
+        rejection = self._latest(known, "reject")
+        why = clip(rejection.get("reason", ""), 300) if rejection else ""
+        return f"the tombstone {known.id}" + (f" (rejected because: {why})" if why else "")

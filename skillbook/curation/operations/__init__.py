@@ -1,0 +1,1 @@
+"""The operations of a delta, and `admit`, through which every text enters the book."""

@@ -1,0 +1,151 @@
+"""Put an operation in the inbox, find and preview an entry, and close or reject it."""
+
+from typing import Any, Unpack
+
+from skillbook.curation.context import WriteContext, WriteRequest
+from skillbook.curation.gate.proposal import Proposal, Verdict
+from skillbook.curation.operations import authoring, unconfirmed
+from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.delta import (
+    Combine,
+    NewSkill,
+    Operation,
+    Update,
+    operation_dict,
+)
+from skillbook.domain.delta_parsing import parse_operation
+from skillbook.domain.ids import new_id, new_skill_id, now
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.record import RecordDetails, RecordKind
+from skillbook.domain.result import Result
+from skillbook.domain.skill import Skill
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.splice import with_metadata
+from skillbook.domain.wording import wording_key
+from skillbook.errors import InvalidError
+from skillbook.git.changes import PLAIN
+from skillbook.store.draft import Draft
+from skillbook.store.layout import MAIN_FILES
+
+
+def hold(
+    context: WriteContext,
+    op: Operation,
+    request: WriteRequest,
+    verdict: Verdict,
+    target: str | None,
+    proposal: Proposal | None = None,
+) -> Result:
+    """`target` is the ID of the skill that the operation would change."""
+    draft, operation = context.draft, operation_dict(op)
+    files = {name: blob and blob.data for name, blob in request.files.items()} or None
+    modes = {name: b.mode for name, b in request.files.items() if b and b.mode != PLAIN}
+    if "skill" in operation:
+        operation["skill"] = target
+    for waiting in draft.inbox.values() if op.op != "add" else ():
+        if _effect(waiting.operation) == _effect(operation) and waiting.files == files:
+            return Result(op.op, "duplicate", waiting.id, "the inbox has it already")
+    entry = InboxEntry(
+        id=proposal.skill.id if proposal and isinstance(op, NewSkill) else new_id("chg"),
+        reason=verdict.reason or "",
+        codes=list(verdict.codes),
+        near=verdict.near,
+        at=now(),
+        actor=str(request.author),
+        delta=draft.id,
+        source=request.source,
+        version=draft.entry(target).skill.version if target and proposal else None,
+        lapses=unconfirmed.lapse_date() if "unconfirmed" in verdict.codes else None,
+        operation=operation,
+        folder=request.folder,
+        files=files,
+        modes=modes or None,
+    )
+    context.hold(entry)
+    name = proposal.skill.name if proposal else target and draft.entry(target).skill.name
+    return Result(op.op, "held", entry.id, entry.reason, name)
+
+
+def close(
+    context: WriteContext, entry: InboxEntry, kind: RecordKind, /, **details: Unpack[RecordDetails]
+) -> None:
+    """The record outlives the file, which a repeated squash merge can bring back."""
+    context.release(entry)
+    details = {"entry": entry.id, "held_because": entry.reason, **details}
+    context.draft.record(entry.skill, kind, **details)
+
+
+def find_waiting(context: WriteContext, ref: str) -> InboxEntry | None:
+    """The entry with this ID or, for a person, the new lesson with this name that no skill has."""
+    draft = context.draft
+    if (entry := draft.waiting(ref)) or draft.actor.is_agent or draft.find(ref):
+        return entry
+    proposed = ((entry, preview(draft, entry)[1]) for entry in draft.inbox.values())
+    named = [entry for entry, skill in proposed if skill and skill.name == ref]
+    if len(named) > 1:
+        ids = ", ".join(entry.id for entry in named)
+        raise InvalidError(f"{len(named)} entries are named {ref!r}; use one of their IDs: {ids}")
+    return named[0] if named else None
+
+
+def reject_entry(context: WriteContext, entry_id: str, reason: str | None) -> Result:
+    """Tombstone the proposed text. A skill that it would have changed stays as it is."""
+    require_person(context, "reject")
+    draft, entry = context.draft, find_waiting(context, entry_id)
+    assert entry
+    text, skill = preview(draft, entry)
+    close(context, entry, "review", verdict="rejected", reason=reason)
+    current = draft.entry(entry.skill).skill if draft.exists(entry.skill) else None
+    if not (text and skill) or (
+        current and wording_key(current.lesson.text) == wording_key(skill.lesson.text)
+    ):
+        note = "the entry was dropped, and it had no new lesson that needs a tombstone"
+        return Result("reject", "applied", entry.id, note)
+    mistakes = entry.operation.get("mistakes")
+    near = draft.entry(entry.near).skill if entry.near and draft.exists(entry.near) else None
+    if near and near.state == "rejected" and Audience.of(near) == Audience.of(skill):
+        draft.record(near.id, "alias", text=skill.lesson.text, mistakes=mistakes, reason=reason)
+        context.reindex(near.id)
+        note = f"its wording was added to the tombstone {near.id}"
+        return Result("reject", "applied", near.id, note, near.name)
+    is_edit = entry.operation["op"] in ("update", "combine")
+    tombstone = new_skill_id(skill.section) if is_edit else entry.id
+    text = with_metadata(text, {"id": tombstone})
+    draft.rewrite(
+        text, f"{draft.layout.state_folder('rejected')}/{tombstone}/{MAIN_FILES['rejected']}", None
+    )
+    author, runs = Actor.parse(entry.actor), entry.operation.get("runs")
+    draft.record(tombstone, "origin", author, source=entry.source, runs=runs, mistakes=mistakes)
+    draft.record(tombstone, "reject", reason=reason)
+    context.reindex(tombstone)
+    return Result("reject", "applied", tombstone, name=skill.name)
+
+
+def require_person(context: WriteContext, verb: str) -> None:
+    if context.draft.actor.is_agent:
+        raise InvalidError(f"only a person can {verb} what waits for review; ask one")
+
+
+def preview(draft: Draft, entry: InboxEntry) -> tuple[SkillText | None, Skill | None]:
+    """The proposed text. None for an operation that has none, or whose skill is gone."""
+    op = parse_operation(entry.operation)
+    old = draft.entry(entry.skill) if draft.exists(entry.skill) else None
+    try:
+        if entry.files:
+            text = SkillText.parse(entry.files["SKILL.md"] or b"")
+        elif isinstance(op, NewSkill):
+            author, config = Actor.parse(entry.actor), draft.layout.config
+            text = authoring.new_text(op, entry.id, author, config, old.skill if old else None)
+        elif isinstance(op, Update | Combine) and old:
+            text = authoring.edited_text(
+                draft.text(old), old.written, op, getattr(op, "body", None)
+            )
+        else:
+            return None, None
+        return text, draft.catalog.skill_from(text, draft.layout.inbox(entry.id), "live")
+    except (InvalidError, KeyError):
+        return None, None
+
+
+def _effect(operation: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in operation.items() if key not in ("reason", "runs")}

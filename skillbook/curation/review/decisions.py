@@ -1,0 +1,178 @@
+"""Approve or dismiss what waits in the inbox, and approve a skill that is live or disputed."""
+
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from skillbook.curation.context import WriteContext, WriteRequest
+from skillbook.curation.gate.proposal import Proposal
+from skillbook.curation.operations import lifecycle
+from skillbook.curation.operations.admit import admit
+from skillbook.curation.operations.apply import apply_one, without_secrets
+from skillbook.curation.operations.inbox import close, find_waiting, require_person
+from skillbook.curation.writer import PlanResult, Writer
+from skillbook.domain.actor import Actor
+from skillbook.domain.delta import Operation, Restore
+from skillbook.domain.delta_parsing import Malformed, parse_operation
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.record import EDITED_BY_HAND
+from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.skill_text import SkillText
+from skillbook.domain.splice import with_body, with_metadata
+from skillbook.errors import InvalidError, NotFoundError
+from skillbook.git.changes import PLAIN, Blob
+from skillbook.store.file_plan import counter_lines
+from skillbook.store.layout import is_safe_path
+
+
+def approve_all(
+    writer: Writer,
+    ids: Sequence[str],
+    edits: Mapping[str, Any],
+    *,
+    force: bool,
+    if_version: str | None,
+) -> DeltaResult:
+
+    return _each(
+        writer,
+        "approve",
+        ids,
+        lambda context, ref: approve(context, ref, edits, force=force, if_version=if_version),
+    )
+
+
+def dismiss_all(writer: Writer, ids: Sequence[str], reason: str | None) -> DeltaResult:
+
+    return _each(writer, "dismiss", ids, lambda context, ref: dismiss(context, ref, reason))
+
+
+def approve(
+    context: WriteContext,
+    ref: str,
+    edits: Mapping[str, Any] | None = None,
+    *,
+    force: bool = False,
+    if_version: str | None = None,
+) -> Result:
+    """Apply an inbox entry, with `edits` to its fields; or vouch for a skill."""
+    require_person(context, "approve")
+    entry = find_waiting(context, ref)
+    changed = entry.skill if entry else ref
+    if (
+        if_version
+        and context.draft.find(changed)
+        and context.target(changed).skill.version != if_version
+    ):
+        raise InvalidError(f"{changed} has changed since it was read; read it again")
+    if entry is None:
+        return _approve_skill(context, ref)
+    op = _operation(entry, edits or {})
+    checked = entry.version and not (force or edits)
+    if checked and context.target(entry.skill).skill.version != entry.version:
+        raise InvalidError(
+            f"{entry.skill} has changed since {entry.id} was proposed, and approving would "
+            "overwrite that; compare them with `skillbook review`, then approve with --force"
+        )
+    author = context.draft.actor if edits else Actor.parse(entry.actor)
+    request = WriteRequest(author, entry.source, reviewed=True, skill_id=entry.id)
+    if entry.files:
+        result = _approve_folder(context, entry, request, (edits or {}).get("body"))
+    else:
+        result = apply_one(context, op, request)
+    if result.outcome == "applied" and op.op not in ("reject", "archive"):
+        close(context, entry, "approve")
+        if result.id and result.id != entry.skill:
+            context.draft.record(result.id, "approve", held_because=entry.reason)
+    elif result.outcome != "blocked":
+        close(context, entry, "review", verdict="approved")
+    return Result("approve", result.outcome, result.id, result.reason, result.name)
+
+
+def dismiss(context: WriteContext, entry_id: str, reason: str | None = None) -> Result:
+    require_person(context, "dismiss")
+    entry = find_waiting(context, entry_id)
+    if entry is None:
+        raise NotFoundError(f"nothing in the inbox has the ID {entry_id!r}; see `skillbook review`")
+    close(context, entry, "review", verdict="dismissed", reason=without_secrets(reason))
+    return Result("dismiss", "applied", entry.id)
+
+
+def _approve_skill(context: WriteContext, ref: str) -> Result:
+    try:
+        entry = context.target(ref)
+    except NotFoundError:
+        raise NotFoundError(
+            f"no inbox entry or skill has the ID or name {ref!r}; see `skillbook review`"
+        ) from None
+    skill = entry.skill
+    if skill.state == "rejected" or entry.derived.archivals:
+        raise InvalidError(f"{ref} is {skill.state}; use `skillbook restore` to bring it back")
+    changes = ", ".join(held.id for held in context.draft.inbox.values() if held.skill == skill.id)
+    note = f"a change to it still waits, as {changes}" if changes else None
+    if entry.derived.vouched_for and skill.status == "verified":
+        reason = "; ".join(filter(None, ("a person has approved it already", note)))
+        return Result("approve", "duplicate", skill.id, reason, skill.name)
+    if skill.state == "archived":
+        lifecycle.restore(context, Restore(skill=skill.id), WriteRequest(context.draft.actor))
+    context.draft.record(skill.id, "approve")
+    return Result("approve", "applied", skill.id, note, skill.name)
+
+
+def _operation(entry: InboxEntry, edits: Mapping[str, Any]) -> Operation:
+    fields = {**entry.operation, **edits}
+    if "body" in edits:
+        fields |= dict.fromkeys(("content", "error_pattern", "correct_approach"))
+        if fields["op"] != "update":
+            fields["content"] = fields.pop("body")
+    if entry.files:
+        fields = {key: fields.get(key) for key in ("op", "skill")}
+        fields |= {"content": "its files"}
+    op = parse_operation(fields)
+    if isinstance(op, Malformed):
+        raise InvalidError(f"inbox entry {entry.id}: {op.reason}")
+    return op
+
+
+def _each(
+    writer: Writer, op: str, ids: Sequence[str], act: Callable[[WriteContext, str], Result]
+) -> DeltaResult:
+    def attempt(context: WriteContext, ref: str) -> Result:
+        try:
+            return act(context, ref.strip())
+        except (InvalidError, NotFoundError) as error:
+            return Result(op, "invalid", ref, str(error))
+
+    return writer.write(
+        op, lambda context: PlanResult([attempt(context, ref) for ref in dict.fromkeys(ids)])
+    )
+
+
+def _approve_folder(
+    context: WriteContext, entry: InboxEntry, request: WriteRequest, body: str | None
+) -> Result:
+    draft, files, modes = context.draft, dict(entry.files or {}), entry.modes or {}
+    text = SkillText.parse(files.pop("SKILL.md", None) or b"")
+    text = text if body is None else with_body(text, body)
+    old = context.live_target(entry.skill) if entry.operation["op"] == "update" else None
+    path = old.written.path if old and old.folder == entry.folder else f"{entry.folder}/SKILL.md"
+    if not all(map(is_safe_path, (path, *files))) or draft.layout.state_of(path) != "live":
+        raise InvalidError(f"{entry.id} names a path outside the skills folder; dismiss it")
+    if path != (old and old.written.path) and (draft.layout.root / path).exists():
+        raise InvalidError(f"{path} is taken; rename that skill first")
+    bundle = {
+        name: None if data is None else Blob(data, modes.get(name, PLAIN))
+        for name, data in files.items()
+    }
+    text = with_metadata(text, {"id": entry.skill, **(counter_lines(old.written) if old else {})})
+    skill = draft.catalog.skill_from(text, path, "live")
+    proposal = Proposal(text, skill, request.author, replaces=(skill.id,), files=bundle)
+    if old:
+        proposal = replace(
+            proposal, old_text=draft.text(old), old_skill=old.written, reason=EDITED_BY_HAND
+        )
+    verdict = admit(context, proposal, replace(request, folder=posixpath.dirname(path)))
+    if verdict.outcome != "applied":
+        return Result("approve", verdict.outcome, verdict.near, verdict.reason)
+    return Result("approve", "applied", skill.id, name=skill.name)

@@ -1,0 +1,131 @@
+"""List what waits for a person, each with a diff and the evidence behind it."""
+
+import difflib
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from skillbook.curation.operations.inbox import preview
+from skillbook.curation.review.file_diffs import folder_diff
+from skillbook.domain.derived_state import in_force
+from skillbook.domain.edits import EDITABLE_FIELDS
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.skill import Skill
+from skillbook.errors import InvalidError
+from skillbook.store.catalog import CatalogEntry
+from skillbook.store.draft import Draft
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewItem:
+    """Something that waits for a person: an inbox entry, or a disputed skill."""
+
+    id: str
+    op: str
+    """The operation that is held, or `dispute`."""
+    reason: str
+    actor: str | None = None
+    at: str | None = None
+    skill: Skill | None = None
+    """The skill that it would change."""
+    proposed: Skill | None = None
+    near: Skill | None = None
+    near_reason: str | None = None
+    """Why `near` was rejected, if it was."""
+    others: tuple[Skill, ...] = ()
+    """For a combine, the skills that would go to the archive."""
+    diff: str = ""
+    files: dict[str, str | None] = field(default_factory=dict)
+    """For a held folder, what approval would write, by name. None deletes."""
+    stale: bool = False
+    """The skill has changed since this was proposed."""
+    evidence: tuple[dict[str, Any], ...] = ()
+    """The runs and remarks behind it; for a dispute, the harmful votes."""
+    lapses: str | None = None
+    """Set if it waits for a second session and needs no decision: the last day that it waits."""
+
+    def to_dict(self) -> dict[str, Any]:
+        skills = {"skill": self.skill, "proposed": self.proposed, "near": self.near}
+        shown = {key: skill and skill.to_dict() for key, skill in skills.items()}
+        return asdict(self) | shown | {"others": [skill.to_dict() for skill in self.others]}
+
+
+def review_items(draft: Draft) -> list[ReviewItem]:
+    if draft.actor.is_agent:
+        raise InvalidError("only a person can see what waits for review; ask one")
+    disputed = (
+        entry
+        for entry in draft.entries()
+        if entry.skill.status == "disputed"
+        and entry.skill.state != "rejected"
+        and not entry.derived.archivals
+    )
+    held = [_held_item(draft, entry) for entry in draft.inbox.values()]
+    items = held + [_disputed_item(draft, entry) for entry in disputed]
+    return sorted(items, key=lambda item: item.lapses is not None)
+
+
+def text_diff(old: Skill | None, new: Skill | None) -> str:
+    def lines(skill: Skill | None, other: Skill | None) -> list[str]:
+        if skill is None:
+            return []
+        values = {name: getattr(skill, name) for name in EDITABLE_FIELDS}
+        unset: tuple[object, ...] = (None, (), [], False, "global", "project")
+        shown = [
+            f"{name}: {', '.join(value) if isinstance(value, tuple) else value}"
+            if name != "when"
+            else f"when: {skill.trigger_line}"
+            for name, value in values.items()
+            if (value != getattr(other, name) if other else value not in unset)
+        ]
+        return [*shown, *skill.body.split("\n")]
+
+    diff = difflib.unified_diff(lines(old, new), lines(new, old), lineterm="")
+    return "\n".join(line for line in list(diff)[2:] if old or not line.startswith("@@"))
+
+
+def _held_item(draft: Draft, entry: InboxEntry) -> ReviewItem:
+    skill = draft.entry(entry.skill).skill if draft.exists(entry.skill) else None
+    near = draft.entry(entry.near).skill if entry.near and draft.exists(entry.near) else None
+    proposed = preview(draft, entry)[1]
+    rejections = [r for r in draft.ledger.records(near.id) if r.kind == "reject"] if near else []
+    recurrences = draft.ledger.records(entry.id)
+    evidence = [
+        *entry.operation.get("runs", ()),
+        *(x for r in recurrences for x in r.get("runs", ())),
+    ]
+    evidence += [{"reason": entry.operation["reason"]}] if entry.operation.get("reason") else []
+    diffs = (text_diff(skill, proposed), folder_diff(draft, entry)) if proposed else ()
+    return ReviewItem(
+        id=entry.id,
+        op=entry.operation["op"],
+        reason=entry.reason,
+        actor=entry.actor,
+        at=entry.at,
+        skill=skill,
+        proposed=proposed,
+        near=near,
+        near_reason=rejections[-1].get("reason") if rejections else None,
+        others=tuple(
+            draft.entry(i).skill for i in entry.operation.get("skills", [])[1:] if draft.exists(i)
+        ),
+        diff="\n".join(filter(None, diffs)),
+        files={
+            name: None if data is None else data.decode(errors="replace")
+            for name, data in (entry.files or {}).items()
+        },
+        stale=bool(skill and entry.version and entry.version != skill.version),
+        evidence=tuple(evidence),
+        lapses=entry.lapses,
+    )
+
+
+def _disputed_item(draft: Draft, entry: CatalogEntry) -> ReviewItem:
+    skill, records = entry.skill, in_force(draft.ledger.records(entry.skill.id))
+    where = "is still live" if skill.state == "live" else "is in the archive"
+    return ReviewItem(
+        id=skill.id,
+        op="dispute",
+        reason=f"{skill.harmful} harmful votes against {skill.helpful} helpful; it {where}",
+        skill=skill,
+        evidence=tuple(r.to_dict() for r in records if r.get("vote") == "harmful"),
+    )

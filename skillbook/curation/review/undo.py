@@ -1,0 +1,154 @@
+"""Take a delta back with compensating records. What it added is archived, not rejected."""
+
+from dataclasses import replace
+from typing import Any
+
+from skillbook.curation.context import WriteContext, WriteRequest
+from skillbook.curation.operations.apply import apply_one
+from skillbook.curation.review.decisions import dismiss
+from skillbook.curation.writer import PlanResult, Writer
+from skillbook.domain import change as progress_changes
+from skillbook.domain.change import TOPICS
+from skillbook.domain.delta import Update
+from skillbook.domain.derived_state import in_force
+from skillbook.domain.edits import fields_before
+from skillbook.domain.ids import is_usable_id, now
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.naming import is_valid_name
+from skillbook.domain.record import UNDO_OF, Record
+from skillbook.domain.result import DeltaResult, Result
+from skillbook.errors import InvalidError, NotFoundError
+from skillbook.git.runner import Git
+from skillbook.store.change_log import log_of
+from skillbook.store.draft import Draft
+from skillbook.store.history import read_log
+from skillbook.store.runs import read_run_notes
+
+# These say where a skill or its folder came from, which stays true.
+_LASTING = frozenset({"origin", "dispute"})
+# An edit's record names the bundled files and the other keys that changed, without their content.
+_ONLY_NAMED = ("files", "frontmatter")
+
+
+def undo_delta(writer: Writer, ref: str) -> DeltaResult:
+
+    def plan(context: WriteContext) -> PlanResult:
+        delta = _delta_named(writer.store.git, ref.strip())
+        return PlanResult(_undo(context, writer.store.git, delta), f"Undo {delta}")
+
+    return writer.write("undo", plan)
+
+
+def _delta_named(git: Git, ref: str) -> str:
+    """A delta's ID, from that ID or from its commit."""
+    if ref.startswith("dlt-") and is_usable_id(ref):
+        return ref
+    commit = git.resolve(ref)
+    if not commit:
+        raise NotFoundError(f"{ref!r} is no delta or commit; `skillbook log` lists them")
+    delta = read_log(git, (), 1, commit)[0].delta
+    if not delta:
+        raise InvalidError(f"skillbook did not make the commit {ref}; use `git revert` for it")
+    return delta
+
+
+def _undo(context: WriteContext, git: Git, delta: str) -> list[Result]:
+    draft = context.draft
+    if draft.actor.is_agent:
+        raise InvalidError("only a person can undo a delta; ask one")
+    by_skill: dict[str, list[Record]] = {}
+    for record in draft.ledger.of_delta(delta):
+        by_skill.setdefault(record.skill, []).append(record)
+    held = [entry for entry in draft.inbox.values() if entry.delta == delta]
+    notes = [
+        path for path, run in read_run_notes(draft.catalog).items() if run.get("delta") == delta
+    ]
+    progress = _undo_progress(draft, delta)
+    if not (by_skill or held or notes or progress):
+        raise NotFoundError(f"the book has nothing from the delta {delta}; see `skillbook log`")
+    results = [_undo_skill(context, git, delta, records) for records in by_skill.values()]
+    results += progress
+    for entry in held:
+        results.append(replace(dismiss(context, entry.id, UNDO_OF + delta), op="undo"))
+    for path in notes:
+        draft.changes.delete(path)
+    return results or [Result("undo", "applied", delta, "its runs can be learned again")]
+
+
+def _undo_skill(context: WriteContext, git: Git, delta: str, records: list[Record]) -> Result:
+    draft, skill_id = context.draft, records[0].skill
+    name = draft.entry(skill_id).skill.name if draft.exists(skill_id) else None
+    active = in_force(draft.ledger.records(skill_id))
+    if any(record.get("undoes") == delta for record in active):
+        return Result("undo", "duplicate", skill_id, "it is undone already", name)
+    added = any(r.kind == "origin" and r.get("source") != "adopted" for r in records)
+    if added and name:
+        entry = draft.entry(skill_id)
+        path = entry.folder if entry.written.state == "live" else None
+        draft.record(skill_id, "archive", cause="undo", undoes=delta, path=path)
+    left = None if added else _beyond_undo(records)
+    if left and all(_is_all_beyond_undo(record) for record in records):
+        return Result("undo", "blocked", skill_id, left, name)
+    for record in reversed(records):
+        if record.kind == "edit" and name and not added:
+            fields = fields_before(draft.entry(skill_id).skill, record.get("changes", {}))
+            update = _update(skill_id, UNDO_OF + delta, fields)
+            result = apply_one(context, update, WriteRequest(draft.actor, reviewed=True))
+            if result.outcome == "blocked":
+                raise InvalidError(f"{name} cannot have its old text back: {result.reason}")
+        elif record.get("entry") and not added:
+            _hold_again(context, git, record.get("entry"))
+    targets = [record.id for record in records if record.kind not in _LASTING]
+    if added:
+        targets = [record.id for record in records if record.kind == "reject"]
+    if targets:
+        draft.record(skill_id, "retract", targets=targets, undoes=delta)
+    if name:
+        context.reindex(skill_id)
+    return Result("undo", "applied", skill_id, left, name)
+
+
+def _beyond_undo(records: list[Record]) -> str | None:
+    edits = [record.get("changes", {}) for record in records if record.kind == "edit"]
+    names = [name for changes in edits for part in _ONLY_NAMED for name in changes.get(part, ())]
+    if not names:
+        return None
+    return (
+        f"the change to {', '.join(names)} stays, since only git has what was there before; "
+        "put that back by hand, then run `skillbook commit`"
+    )
+
+
+def _is_all_beyond_undo(record: Record) -> bool:
+    return record.kind == "edit" and record.get("changes", {}).keys() <= {*_ONLY_NAMED}
+
+
+def _update(skill_id: str, reason: str, fields: dict[str, Any]) -> Update:
+    """Unchecked, as a file edited by hand may be over a lesson's limits. A name becomes a path."""
+    if "name" in fields and not is_valid_name(fields["name"]):
+        raise InvalidError(f"{skill_id} cannot have its old name back; rename it by hand")
+    return Update.model_construct(skill=skill_id, reason=reason, **fields)
+
+
+def _hold_again(context: WriteContext, git: Git, entry_id: str) -> None:
+    """Bring a reviewed entry back from git history. A shallow clone may not have it."""
+    path = context.draft.layout.inbox(entry_id)
+    commit = git.text(
+        "log", "-1", "--format=%H", "--diff-filter=D", "--no-show-signature", "--", path
+    )
+    if commit and (data := git.file_at(f"{commit}^", path)):
+        context.draft.hold(replace(InboxEntry.from_yaml(data), at=now()))
+
+
+def _undo_progress(draft: Draft, delta_id: str) -> list[Result]:
+    """Replay leaves the delta out from now on. Later changes stand."""
+    results = []
+    for topic in TOPICS:
+        log = log_of(draft, topic)
+        for key, history in log.histories().items():
+            if any(change.delta == delta_id for change in progress_changes.in_force(history)):
+                log.add(draft, key, "undo", {"undoes": delta_id})
+                results.append(Result("undo", "applied", key))
+            elif any(change.delta == delta_id for change in history):
+                results.append(Result("undo", "duplicate", key, "it is undone already"))
+    return results

@@ -1,0 +1,54 @@
+"""Fetch, merge and push, until this clone and the remote agree."""
+
+import logging
+import random
+import time
+
+from skillbook.curation.sync.merge import Merger
+from skillbook.curation.writer import Writer
+from skillbook.domain.result import MergeResult, Result
+from skillbook.errors import GitError
+from skillbook.store.publishing import choose_remote, refuse_foreign_commits
+
+# Each lost race is one that another clone won, so this many clones can sync at once.
+_ATTEMPTS = 25
+_LONGEST_PAUSE_SECONDS = 3
+
+
+def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) -> MergeResult:
+    """The lock is held only to merge, so that a slow network stops no agent."""
+    store, git = writer.store, writer.store.git
+    store.refuse_if_unwritable()
+    target = choose_remote(git, store.layout, remote, branch)
+    trunk = store.layout.config.trunk
+    results: list[Result] = []
+    commit = None
+    for attempt in range(_ATTEMPTS):
+        fetched = target.fetch()
+        if not (fetched or branch or store.layout.config.sync_branch):
+            target.refuse_second_trunk()
+        with writer.locked() as locked:
+            store.refuse_if_unwritable()
+            merger = Merger(locked)
+            # An edit that is published is kept, and the local one goes to the inbox.
+            merged = (
+                merger.merge(fetched, str(target), prefer_theirs=True) if fetched else merger.tidy()
+            )
+            head = git.resolve("HEAD") or ""
+        if (theirs := store.layout.config.trunk) != trunk and not git.resolve(theirs):
+            logging.getLogger("skillbook").warning(
+                "the book's trunk is now %s; run `git -C %s branch -m %s %s`",
+                *(theirs, git.root, trunk, theirs),
+            )
+        results, commit = [*results, *merged.results], merged.commit or commit
+        sending = push and head != fetched and not merged.unfinished
+        if sending:
+            refuse_foreign_commits(git, store.layout, target.unpushed_files(head, fetched))
+        if not sending or target.push(head, hooks=store.layout.config.policy.run_hooks):
+            outcomes = tuple(dict.fromkeys(results))
+            return MergeResult(outcomes, commit, None, merged.conflicts, merged.unfinished, sending)
+        time.sleep(random.uniform(0, min(0.1 * 2**attempt, _LONGEST_PAUSE_SECONDS)))
+    raise GitError(
+        f"other clones pushed to {target} first, {_ATTEMPTS} times in a row. "
+        "Everything is committed here; sync again."
+    )
