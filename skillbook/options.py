@@ -32,6 +32,7 @@ class SkillOptions(TypedDict, total=False):
     pinned: bool | None
     about: About | None
     when: Sequence[Mapping[str, str | bool]] | None
+    stop: bool | None
     reason: str | None
 
 
