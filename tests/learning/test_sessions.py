@@ -187,6 +187,11 @@ def test_a_subagent_has_no_words_of_the_person_and_is_no_second_session(book, se
     assert book.list() == [] and len(book.runs()) == 1
 
 
+def test_a_cure_that_the_error_names_in_words_goes_live_at_once(book, session):
+    book.learn(session("one", "Post the rent", *MEMO))
+    assert ["--memo" in skill.content for skill in book.list()] == [True]
+
+
 def test_remember_needs_no_model_and_survives_one_that_passes_over_it(book, learn, session):
     book.learn(session("one", f"Add left-pad. Remember: {PNPM}"))
     assert [(skill.content, skill.description) for skill in book.list()] == [(PNPM, PNPM)]

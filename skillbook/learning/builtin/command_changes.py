@@ -19,6 +19,7 @@ _NARROWING = re.compile(
     r"|exclude\S*|deselect|test\w+Pattern|passWithNoTests|lf)"
 )
 _BAD_VALUE = re.compile(r"(?i)valid|unknown|support|recogni|allowed|must|only|bad|expect|deprec")
+_ASKS_FOR = re.compile(r"(?i)\b(?:need|requir|miss|must|mandatory|specify|provide|without|no )")
 _NEVER_WORKS = re.compile(
     r"(?i)not a (?:\w+ )?command|(?:unknown|no such) (?:sub)?command|invalid choice|missing script"
     r"|no rule to make|no task|cannot be directly executed|deprecated|renamed|removed"
@@ -167,7 +168,10 @@ def _route_fix(before: Invocation, after: Invocation) -> Cure:
 def _demanded(fix: Cure, before: Invocation, word: str, message: str) -> Cure:
     """The fix for a missing flag or variable, with what the error says about it."""
     if not mentions(message, word):
-        return fix
+        # "Every posting needs a memo" names `--memo` too.
+        in_words = word.lstrip("-").replace("-", " ").lower()
+        asks = len(in_words) > 3 and _ASKS_FOR.search(message)
+        return replace(fix, named=True) if asks and mentions(message.lower(), in_words) else fix
     # A common program asks for it on some occasions only, as does a rule that names a value.
     always = not before.is_familiar and not any(mentions(message, v) for v in before.values)
     trigger = (("command", before.head), ("without", word))
