@@ -5,8 +5,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from skillbook.agents.hooks.duplicates import PROJECT_HOOKS
+
 _STDIO = {"type": "stdio"}
 _COPILOT = {"type": "stdio", "tools": ["*"]}
+# Codex passes these to a server only if they are named. They find the book, settings and caches.
+_CODEX_VARIABLES = [
+    *("SKILLBOOK_BOOK", "SKILLBOOK_NAMESPACE", "SKILLBOOK_EMBEDDER"),
+    *("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME"),
+    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT"),
+    *("HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE"),
+]
 
 
 class ServerFile(NamedTuple):
@@ -21,7 +30,7 @@ class ServerFile(NamedTuple):
 class Places(NamedTuple):
     servers: tuple[ServerFile, ...]
     skills: Path
-    hooks: Path | None = None
+    hooks: Path
 
 
 class Host(NamedTuple):
@@ -29,23 +38,29 @@ class Host(NamedTuple):
     title: str
     next_step: str
     """What the agent itself asks before it uses a project's config."""
-    events: Mapping[str, str] = {}
+    events: Mapping[str, str]
     """Our names for hook events, and the agent's."""
+    failure_event: str | None = None
+    """What the agent sends in place of its `result` event when a tool has failed."""
+    groups_hooks: bool = True
+    """An event lists groups of hooks. Otherwise it lists hooks, and the file has a `version`."""
     ticks_per_second: int = 1
     """The unit of a hook's time-out."""
     model: str | None = None
     """The agent's program, which is also its name as a model."""
 
+    @property
+    def hook_events(self) -> dict[str, str]:
+        """Each of the agent's events that gets a hook, and our name for it."""
+        failure = {self.failure_event: "result"} if self.failure_event else {}
+        return {theirs: ours for ours, theirs in self.events.items()} | failure
+
     def in_project(self, top: Path) -> Places:
-        shared = top / ".agents/skills"
+        shared, hooks = top / ".agents/skills", top / PROJECT_HOOKS[self.name]
         return {
-            "claude-code": Places(
-                (ServerFile(top / ".mcp.json"),),
-                top / ".claude/skills",
-                top / ".claude/settings.local.json",
-            ),
+            "claude-code": Places((ServerFile(top / ".mcp.json"),), top / ".claude/skills", hooks),
             "codex": _codex(top / ".codex", shared),
-            "cursor": Places((ServerFile(top / ".cursor/mcp.json"),), shared),
+            "cursor": Places((ServerFile(top / ".cursor/mcp.json"),), shared, hooks),
             "gemini": _gemini(top / ".gemini", shared),
             "copilot": Places(
                 (
@@ -53,14 +68,16 @@ class Host(NamedTuple):
                     ServerFile(top / ".vscode/mcp.json", "servers"),
                 ),
                 shared,
+                hooks,
             ),
-            "opencode": _opencode(top, shared),
+            "opencode": _opencode(top, shared, hooks),
         }[self.name]
 
     def for_user(self, home: Path) -> Places:
         shared = home / ".agents/skills"
         claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
         copilot = _folder("COPILOT_HOME", home / ".copilot")
+        opencode = _folder("XDG_CONFIG_HOME", home / ".config") / "opencode"
         return {
             "claude-code": Places(
                 (ServerFile(_folder("CLAUDE_CONFIG_DIR", home) / ".claude.json"),),
@@ -68,22 +85,25 @@ class Host(NamedTuple):
                 claude / "settings.json",
             ),
             "codex": _codex(_folder("CODEX_HOME", home / ".codex"), shared),
-            "cursor": Places((ServerFile(home / ".cursor/mcp.json"),), shared),
+            "cursor": Places(
+                (ServerFile(home / ".cursor/mcp.json"),), shared, home / ".cursor/hooks.json"
+            ),
             "gemini": _gemini(
                 _folder("GEMINI_CLI_HOME", home) / ".gemini",
                 _folder("GEMINI_CLI_HOME", home) / ".agents/skills",
             ),
             "copilot": Places(
-                (ServerFile(copilot / "mcp-config.json", settings=_COPILOT),), shared
+                (ServerFile(copilot / "mcp-config.json", settings=_COPILOT),),
+                shared,
+                copilot / "hooks/skillbook.json",
             ),
-            "opencode": _opencode(
-                _folder("XDG_CONFIG_HOME", home / ".config") / "opencode", shared
-            ),
+            "opencode": _opencode(opencode, shared, opencode / "plugins/skillbook.js"),
         }[self.name]
 
 
 def _codex(folder: Path, skills: Path) -> Places:
-    server = ServerFile(folder / "config.toml", "mcp_servers", {"startup_timeout_sec": 30})
+    settings = {"startup_timeout_sec": 30, "env_vars": _CODEX_VARIABLES}
+    server = ServerFile(folder / "config.toml", "mcp_servers", settings)
     return Places((server,), skills, folder / "hooks.json")
 
 
@@ -92,10 +112,10 @@ def _gemini(folder: Path, skills: Path) -> Places:
     return Places((ServerFile(settings, settings={"timeout": 600_000}),), skills, settings)
 
 
-def _opencode(folder: Path, skills: Path) -> Places:
+def _opencode(folder: Path, skills: Path, plugin: Path) -> Places:
     name = "opencode.jsonc" if (folder / "opencode.jsonc").exists() else "opencode.json"
     server = ServerFile(folder / name, "mcp", {"type": "local", "timeout": 60_000}, one_list=True)
-    return Places((server,), skills)
+    return Places((server,), skills, plugin)
 
 
 def _folder(variable: str, default: Path) -> Path:
@@ -104,14 +124,34 @@ def _folder(variable: str, default: Path) -> Path:
 
 _EVENTS = {
     "start": "SessionStart",
+    "subagent": "SubagentStart",
     "prompt": "UserPromptSubmit",
+    "tool": "PreToolUse",
+    "result": "PostToolUse",
     "stop": "Stop",
     "end": "SessionEnd",
 }
+_CURSOR_EVENTS = {
+    "start": "sessionStart",
+    "prompt": "beforeSubmitPrompt",
+    "tool": "preToolUse",
+    "result": "postToolUse",
+    "stop": "stop",
+    "end": "sessionEnd",
+}
+_GEMINI_EVENTS = {
+    "start": "SessionStart",
+    "prompt": "BeforeAgent",
+    "tool": "BeforeTool",
+    "result": "AfterTool",
+    "stop": "AfterAgent",
+    "end": "SessionEnd",
+}
+_TRUST = "trust the folder if it asks"
 HOSTS = {
     host.name: host
     for host in (
-        Host("claude-code", "Claude Code", "trust the folder if it asks", _EVENTS, model="claude"),
+        Host("claude-code", "Claude Code", _TRUST, _EVENTS, "PostToolUseFailure", model="claude"),
         Host(
             "codex",
             "Codex",
@@ -119,16 +159,22 @@ HOSTS = {
             _EVENTS,
             model="codex",
         ),
-        Host("cursor", "Cursor", "enable the server in its MCP settings"),
         Host(
-            "gemini",
-            "Gemini CLI",
-            "trust the folder if it asks",
-            {**_EVENTS, "prompt": "BeforeAgent", "stop": "AfterAgent"},
-            ticks_per_second=1000,
-            model="gemini",
+            "cursor",
+            "Cursor",
+            "enable the server in its MCP settings",
+            _CURSOR_EVENTS,
+            "postToolUseFailure",
+            groups_hooks=False,
         ),
-        Host("copilot", "Copilot", "trust the folder if it asks"),
-        Host("opencode", "OpenCode", "see the server with `opencode mcp list`"),
+        Host("gemini", "Gemini CLI", _TRUST, _GEMINI_EVENTS, ticks_per_second=1000, model="gemini"),
+        Host("copilot", "Copilot", _TRUST, _EVENTS, "PostToolUseFailure", groups_hooks=False),
+        Host(
+            "opencode",
+            "OpenCode",
+            "see the server with `opencode mcp list`",
+            {name: name for name in _EVENTS},  # Our plugin has our own names.
+            groups_hooks=False,
+        ),
     )
 }

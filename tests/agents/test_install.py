@@ -8,6 +8,7 @@ import pytest
 from skills_ref import validate
 
 from skillbook import Book
+from skillbook.agents.hooks.event import EVENTS
 from skillbook.agents.hosts import HOSTS
 
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "echo skillbook is nice"}]}
@@ -56,7 +57,7 @@ def test_install_is_idempotent_and_uninstall_undoes_it(
     assert git(project, "status", "--porcelain") == ""
     checkup = cli("doctor", "--json", cwd=project).json
     assert checkup["ok"] and [wired["agent"] for wired in checkup["agents"]] == [agent]
-    assert len(checkup["agents"][0]["hooks"]) == 4 * (agent in ("claude-code", "codex", "gemini"))
+    assert set(checkup["agents"][0]["hooks"]) >= set(EVENTS) - {"subagent"}
     assert run("uninstall") == planned
     assert state() == before
 

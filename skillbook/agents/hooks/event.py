@@ -3,11 +3,16 @@
 import os
 from pathlib import Path
 
+from skillbook.agents.hooks import agent_input
 from skillbook.store.locate import find_book
 
 EVENTS = ("start", "subagent", "prompt", "tool", "result", "stop", "end")
 """`tool` comes before a tool call and `result` after it. `stop` ends a turn, `end` a session."""
 OPTIONS = ("--agent", "--book", "--namespace")
+
+# Their transcripts are in no format that skillbook reads.
+_WITHOUT_TRANSCRIPT = ("copilot", "cursor", "opencode")
+_WITHOUT_CONTEXT_BEFORE_TOOL = ("gemini", "cursor", "opencode")
 
 
 # These are plain classes, because importing dataclasses would slow every hook.
@@ -19,37 +24,40 @@ class HookEvent:
         words = [w for word in argv for w in word.split("=", 1 if word.startswith("--") else 0)]
         options = {name: words[words.index(name) + 1] for name in OPTIONS if name in words[:-1]}
         self.name = argv[0]
-        self.agent = options.get("--agent") or os.environ.get("SKILLBOOK_AGENT") or "agent"
+        self.installed_for = options.get("--agent") or os.environ.get("SKILLBOOK_AGENT") or "agent"
+        self.agent = agent_input.running_agent(self.installed_for, sent)
         self.namespace = options.get("--namespace") or os.environ.get("SKILLBOOK_NAMESPACE")
         self.named_book = options.get("--book")
         self.user_wide = "--user" in argv
         self.sent = sent
-        self.session = self.text("session_id")
+        folder = agent_input.working_folder(sent)
+        self.cwd = os.path.abspath(folder) if os.path.isdir(folder) else os.getcwd()
+        self.session = self.text("conversation_id", "session_id", "sessionId")
         self.subagent = self.text("agent_id")
         """Empty in the main conversation."""
-        self.source = self.text("source")
+        self.source = "startup" if self.text("source") in ("", "new") else self.text("source")
         """Why a session starts: `startup`, `resume`, `clear` or `compact`."""
         self.prompt = self.text("prompt")
-        self.transcript = self.text("transcript_path")
-        self.tool = self.text("tool_name")
-        self.arguments = given if isinstance(given := sent.get("tool_input"), dict) else {}
-        self.output = self.text("error")
+        self.transcript = "" if self.agent in _WITHOUT_TRANSCRIPT else self.text("transcript_path")
+        self.tool, self.arguments = agent_input.tool_call(sent)
+        """For every agent, `Bash` has a `command`, and `Write` and `Edit` have a `file_path`."""
+        result = agent_input.tool_result(self.agent, sent) if self.name == "result" else ("", None)
+        self.output = result[0]
         """The text that a tool gave back."""
-        self.failed: bool | None = True if self.output else None
+        self.failed = result[1]
         """None if the agent does not say."""
-        self.takes_context_before_tool = True
+        self.takes_context_before_tool = self.agent not in _WITHOUT_CONTEXT_BEFORE_TOOL
         """False for an agent that ignores added text until the tool has run."""
 
     def __str__(self) -> str:
         return f"the {self.name} hook of {self.agent}"
 
-    def text(self, key: str) -> str:
-        value = self.sent.get(key)
-        return value if isinstance(value, str) else ""
+    def text(self, *keys: str) -> str:
+        return agent_input.text_in(self.sent, *keys)
 
     @property
     def folder(self) -> Path:
-        return Path(self.text("cwd")) if os.path.isdir(self.text("cwd")) else Path.cwd()
+        return Path(self.cwd)
 
     def find_book(self) -> Path:
         """A relative `--book` starts at the project's top, wherever the agent has moved to."""

@@ -12,8 +12,6 @@ def handle(event: HookEvent, state: HookState) -> HookReply:
         return _queue_session(event, state)
     if event.name not in ("start", "prompt"):
         return HookReply()
-    if event.user_wide and _project_hook_runs_too(event, state):
-        return HookReply()
     from skillbook.agents.hooks import briefing  # It opens the book, which takes time to load.
 
     if event.name == "start":
@@ -32,10 +30,3 @@ def _queue_session(event: HookEvent, state: HookState) -> HookReply:
         event.folder / os.path.expanduser(transcript), event.agent, event.namespace, ended=due
     )
     return HookReply(job="learn" if due else None)
-
-
-def _project_hook_runs_too(event: HookEvent, state: HookState) -> bool:
-    from skillbook.agents.install.target import InstallTarget
-
-    installed = InstallTarget.project(event.folder).manifest().agents.get(event.agent)
-    return installed is not None and installed.book == state.book

@@ -7,10 +7,11 @@ so this module and those that it imports at the top use the standard library alo
 
 import json
 import os
-import re
 import sys
 
-from skillbook.agents.hooks.event import EVENTS, HookEvent, HookReply
+from skillbook.agents.hooks.agent_output import output_text
+from skillbook.agents.hooks.duplicates import another_hook_answers
+from skillbook.agents.hooks.event import EVENTS, HookEvent
 from skillbook.agents.hooks.handlers import handle
 from skillbook.agents.hooks.state import HookState, hooks_are_off
 from skillbook.errors import InvalidError, NotFoundError
@@ -35,8 +36,7 @@ def run_hook(argv: list[str]) -> None:
 
 def _run(argv: list[str], sent: dict[str, object] | None) -> None:
     event = HookEvent(argv, sent or {})
-    # Cursor runs Claude Code's hooks, and is not that agent.
-    if hooks_are_off() or "cursor_version" in event.sent:
+    if hooks_are_off() or another_hook_answers(event):
         return
     try:
         state = HookState(event.find_book())
@@ -49,28 +49,12 @@ def _run(argv: list[str], sent: dict[str, object] | None) -> None:
         if event.name in ("start", "prompt"):
             _limit_time(event, state)
         reply = handle(event, state)
-        if reply.context:
-            print(json.dumps(_output(event, reply)), flush=True)
+        print(output_text(event, reply), end="", flush=True)
         if reply.job:
             state.start_worker(reply.job)
         state.clear_failure(str(event))
     except Exception as error:
         state.note_failure(str(event), error)
-
-
-def _output(event: HookEvent, reply: HookReply) -> dict[str, object]:
-    """The trace readers strip this tag, so that no lesson is learned from itself."""
-    from skillbook.agents.hosts import HOSTS
-
-    host = HOSTS.get(event.agent)
-    names = host.events if host and host.events else HOSTS["claude-code"].events
-    text = re.sub(r"(?i)<(?=\s*/?\s*skillbook)", "&lt;", reply.context.strip())
-    return {
-        "hookSpecificOutput": {
-            "hookEventName": event.text("hook_event_name") or names[event.name],
-            "additionalContext": f"<skillbook>\n{text}\n</skillbook>",
-        }
-    }
 
 
 def _limit_time(event: HookEvent, state: HookState) -> None:

@@ -10,6 +10,7 @@ from skillbook.agents.install import entries
 from skillbook.agents.install.commands import book_in
 from skillbook.agents.install.config_file import ConfigFile
 from skillbook.agents.install.jsonc import Keys
+from skillbook.agents.install.plugin import PluginFile
 from skillbook.agents.install.target import InstallTarget
 from skillbook.errors import SkillbookError
 from skillbook.git.excludes import exclude
@@ -50,9 +51,12 @@ class AgentSetup:
         """What each config file is for."""
         for place in self.places.servers:
             self.contents.setdefault(place.path, []).append("MCP server")
-        if self.places.hooks:
-            self.contents.setdefault(self.places.hooks, []).append("hooks")
-        self.files = {path: ConfigFile(path) for path in self.contents}
+        self.contents.setdefault(self.places.hooks, []).append("hooks")
+        self.files = {
+            path: PluginFile(path) if path.suffix == ".js" else ConfigFile(path)
+            for path in self.contents
+        }
+        self.hooks_file = self.files[self.places.hooks]
         named = (book_in(words, target.top) for words in self.server_words())
         self._book_in_config = next(filter(None, named), None)
 
@@ -65,13 +69,11 @@ class AgentSetup:
         """The lists and tables that hold our entries, inner ones first."""
         found: list[tuple[ConfigFile, Keys]]
         found = [(self.files[place.path], (place.table,)) for place in self.places.servers]
-        if self.places.hooks:
-            keys: list[Keys] = [("hooks", event) for event in self.host.events.values()]
-            keys += [("hooks",), *[entries.APPROVED] * self.needs_approval]
-            if self.host.name == "claude-code":
-                keys += [entries.ALLOWED, entries.ALLOWED[:1]]
-            found += [(self.files[self.places.hooks], each) for each in keys]
-        return found
+        keys: list[Keys] = [("hooks", event) for event in self.host.hook_events]
+        keys += [("hooks",), *[entries.APPROVED] * self.needs_approval]
+        if self.host.name == "claude-code":
+            keys += [entries.ALLOWED, entries.ALLOWED[:1]]
+        return found + [(self.hooks_file, each) for each in keys]
 
     def label(self, file: ConfigFile, keys: Keys = ()) -> str:
         return "#".join((self.target.name_of(file.path), *map(str, keys)))
@@ -82,10 +84,9 @@ class AgentSetup:
         return [words for words in found if words and entries.is_own_server(words)]
 
     def hook_commands(self) -> dict[str, str]:
-        if not self.places.hooks:
-            return {}
-        file, events = self.files[self.places.hooks], self.host.events.items()
-        return {ours: line for ours, name in events for _, line in entries.own_hooks(file, name)}
+        """By the agent's name for each event."""
+        file, events = self.hooks_file, self.host.hook_events
+        return {event: line for event in events for _, line in entries.own_hooks(file, event)}
 
     def installed_store(self) -> Store | None:
         """The book of the last install, if it is still there."""

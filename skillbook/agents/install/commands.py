@@ -14,6 +14,8 @@ from skillbook.errors import NotFoundError
 from skillbook.store.locate import find_book
 
 _PLAIN_WORD = re.compile(r"[\w./:-]+", re.A)
+# Copilot denies the call if its hook exits with an error, as when the program is gone.
+_NEVER_FAIL = " ; exit 0"
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +49,8 @@ class Commands:
     def hook(self, event: str) -> str:
         words = [*self.program, "hook", event, *self.options, *["--user"] * self.user_wide]
         # On Windows, Claude Code runs hooks in Git Bash and the others in PowerShell.
-        return shell_line(words, powershell=os.name == "nt" and self.agent != "claude-code")
+        line = shell_line(words, powershell=os.name == "nt" and self.agent != "claude-code")
+        return line + _NEVER_FAIL * (event == "tool" and self.agent in ("claude-code", "copilot"))
 
 
 def shell_line(words: list[str], *, powershell: bool) -> str:
@@ -66,7 +69,7 @@ def shell_line(words: list[str], *, powershell: bool) -> str:
 def words_of(line: str) -> list[str]:
     """The reverse of `shell_line`; empty for a line that the user has made into more than that."""
     try:
-        words = shlex.split(line.removeprefix("& "))
+        words = shlex.split(line.removeprefix("& ").removesuffix(_NEVER_FAIL))
     except ValueError:
         return []
     return [] if "=" in words[0] or {"&&", "||", ";", "|"} & {*words} else words

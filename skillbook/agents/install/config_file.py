@@ -22,7 +22,7 @@ class ConfigFile:
         self.deleted = False
         kind = "TOML" if path.suffix == ".toml" else "JSON"
         try:
-            text = (self.original or b"").decode("utf-8-sig")
+            text = self._settings_in((self.original or b"").decode("utf-8-sig"))
             self._document = TomlDocument(text) if kind == "TOML" else JsonDocument(text)
         except UnicodeDecodeError:
             raise InvalidError(f"{path} is not UTF-8; save it as UTF-8. {_UNTOUCHED}") from None
@@ -81,7 +81,13 @@ class ConfigFile:
             self.target.unlink()
         else:
             mark = codecs.BOM_UTF8 if (self.original or b"").startswith(codecs.BOM_UTF8) else b""
-            write_whole(self.target, mark + self.text.encode())
+            write_whole(self.target, mark + self._whole_text().encode())
+
+    def _settings_in(self, whole_text: str) -> str:
+        return whole_text
+
+    def _whole_text(self) -> str:
+        return self.text
 
     def _expect(self, keys: Keys, value: Any, kind: type) -> None:
         if not isinstance(value, kind):

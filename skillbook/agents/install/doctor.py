@@ -15,6 +15,7 @@ from skillbook.agents.hosts import HOSTS, Host
 from skillbook.agents.install import entries, gateway
 from skillbook.agents.install.agent_setup import AgentSetup
 from skillbook.agents.install.commands import book_in, words_of
+from skillbook.agents.install.config_file import ConfigFile
 from skillbook.agents.install.permissions import tool_permission
 from skillbook.agents.install.target import InstallTarget
 from skillbook.book import Book
@@ -98,8 +99,9 @@ def _examine_agent(checkup: DoctorReport, target: InstallTarget, host: Host) -> 
     registered = any(words is not None for words in servers)
     if not (registered or hooks or host.name in setup.manifest.agents):
         return
+    events = list(dict.fromkeys(host.hook_events[event] for event in hooks))
     wired = InstalledAgent(
-        host.name, target.scope, None not in servers, list(hooks), gateway.is_present(places.skills)
+        host.name, target.scope, None not in servers, events, gateway.is_present(places.skills)
     )
     checkup.agents.append(wired)
     store = setup.installed_store()
@@ -115,7 +117,7 @@ def _examine_agent(checkup: DoctorReport, target: InstallTarget, host: Host) -> 
     faults = [*_missing(setup, wired, store), *_broken(setup), *_stale(setup, store)]
     prefix = f"{host.name} ({target.scope}): "
     checkup.problems += [Problem(prefix + fault, again) for fault in dict.fromkeys(faults)]
-    if places.hooks and _switched_off(setup, places.hooks):
+    if _switched_off(setup.hooks_file):
         fault = f"{target.shown(places.hooks)} switches all hooks off"
         checkup.problems.append(Problem(prefix + fault, "remove that setting"))
     elif hooks and not wired.last_hook:
@@ -125,8 +127,14 @@ def _examine_agent(checkup: DoctorReport, target: InstallTarget, host: Host) -> 
 def _missing(setup: AgentSetup, wired: InstalledAgent, store: Store | None) -> Iterator[str]:
     if not wired.server:
         yield "the MCP server is not registered"
-    if absent := [name for ours, name in setup.host.events.items() if ours not in wired.hooks]:
+    hooks = setup.hook_commands()
+    if absent := [event for event in setup.host.hook_events if event not in hooks]:
         yield f"there is no hook for {', '.join(absent)}"
+    elif setup.hooks_file.changed:
+        yield "the plugin is out of date"
+    for place in setup.places.servers if setup.server_words() else ():
+        for key in entries.missing_settings(setup.files[place.path], place):
+            yield f"the MCP server's `{key}` is out of date"
     skills = setup.places.skills
     excused = gateway.is_foreign(skills) or (store and links.is_inside_book(store, skills))
     if not (gateway.is_current(skills) or (excused and not wired.gateway)):
@@ -152,8 +160,7 @@ def _stale(setup: AgentSetup, store: Store | None) -> Iterator[str]:
             yield "the links do not match the book"
 
 
-def _switched_off(setup: AgentSetup, path: Path) -> bool:
-    file = setup.files[path]
+def _switched_off(file: ConfigFile) -> bool:
     return file.get(("disableAllHooks",)) is True or file.get(("hooksConfig", "enabled")) is False
 
 

@@ -13,10 +13,12 @@ APPROVED = ("enabledMcpjsonServers",)
 """Claude Code starts a project's server only if it is listed here."""
 ALLOWED = ("permissions", "allow")
 """Claude Code asks about each tool call that no rule here covers."""
+VERSION = ("version",)
+"""Cursor and Copilot read no file of hooks without it."""
 
 _HOOK_COMMAND = re.compile(r"""(?:^|[\s/\\'"])skillbook(?:\.exe)?['"]? hook \w""", re.I)
 # Codex allows its last hook no more than 3 seconds.
-_SECONDS = {"start": 15, "prompt": 15, "stop": 5, "end": 3}
+_SECONDS = {"start": 15, "subagent": 15, "prompt": 15, "tool": 5, "result": 5, "stop": 5, "end": 3}
 
 
 def server_command(file: ConfigFile, place: ServerFile) -> list[str] | None:
@@ -44,33 +46,49 @@ def put_server(file: ConfigFile, place: ServerFile, words: list[str]) -> None:
     launch = {"command": words} if place.one_list else launch
     if existing is None:
         file.set((place.table, NAME), {**launch, **place.settings})
-    for key, value in launch.items():
+    for key, value in {**launch, **missing_settings(file, place)}.items():
         file.set((place.table, NAME, key), value)
 
 
+def missing_settings(file: ConfigFile, place: ServerFile) -> dict[str, Any]:
+    """What an older install did not write: so far, the variables that Codex passes on."""
+    wanted = place.settings.get("env_vars")
+    if not isinstance(wanted, list):
+        return {}
+    passed = file.get((place.table, NAME, "env_vars"), [])
+    absent = [name for name in wanted if name not in passed]
+    return {"env_vars": [*passed, *absent]} if absent else {}
+
+
 def own_hooks(file: ConfigFile, event: str) -> Iterator[tuple[Keys, str]]:
-    for number, group in enumerate(file.get(("hooks", event), [])):
-        handlers = group.get("hooks") if isinstance(group, dict) else None
-        for index, handler in enumerate(handlers if isinstance(handlers, list) else ()):
+    for number, entry in enumerate(file.get(("hooks", event), [])):
+        keys: Keys = ("hooks", event, number)
+        group = entry.get("hooks") if isinstance(entry, dict) else None
+        handlers = {keys: entry}
+        if isinstance(group, list):
+            handlers = {(*keys, "hooks", index): handler for index, handler in enumerate(group)}
+        for place, handler in handlers.items():
             command = str(handler.get("command")) if isinstance(handler, dict) else ""
             if _HOOK_COMMAND.search(command):
-                yield ("hooks", event, number, "hooks", index), command
+                yield place, command
 
 
 def put_hook(file: ConfigFile, host: Host, event: str, command: str) -> None:
-    if found := next(own_hooks(file, host.events[event]), None):
-        file.set((*found[0], "command"), command)
-    else:
-        timeout = _SECONDS[event] * host.ticks_per_second
-        handler = {"type": "command", "command": command, "timeout": timeout}
-        _append(file, ("hooks", host.events[event]), {"hooks": [handler]})
+    """The event has the agent's name for it."""
+    if found := next(own_hooks(file, event), None):
+        return file.set((*found[0], "command"), command)
+    if not host.groups_hooks and file.get(VERSION) is None:
+        file.set(VERSION, 1)
+    timeout = _SECONDS[host.hook_events[event]] * host.ticks_per_second
+    handler = {"type": "command", "command": command, "timeout": timeout}
+    return _append(file, ("hooks", event), {"hooks": [handler]} if host.groups_hooks else handler)
 
 
 def remove_hooks(file: ConfigFile, host: Host) -> None:
-    for event in host.events.values():
+    for event in host.hook_events:
         for keys, _ in reversed(list(own_hooks(file, event))):
-            alone = len(file.get(keys[:-1])) == 1
-            file.remove(keys[:-2] if alone else keys)
+            is_whole_group = keys[-2] == "hooks" and len(file.get(keys[:-1])) == 1
+            file.remove(keys[:-2] if is_whole_group else keys)
 
 
 def add_to_list(file: ConfigFile, keys: Keys, value: object) -> None:

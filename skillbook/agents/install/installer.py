@@ -91,6 +91,8 @@ class _Installation(AgentSetup):
         for file, keys in self.containers:
             if file.get(keys) in ({}, []):
                 found.add(self.label(file, keys))
+        if list(self.hooks_file.get(())) == [*entries.VERSION]:
+            found.add(self.label(self.hooks_file, entries.VERSION))
         for file in self.files.values():
             if file.original is not None and file.is_blank:
                 found.add(self.label(file))
@@ -112,13 +114,11 @@ class _Installation(AgentSetup):
                 )
 
     def _put_hooks(self) -> None:
-        if self.places.hooks:
-            file = self.files[self.places.hooks]
-            commands = self._commands(file)
-            for event in self.host.events:
-                entries.put_hook(file, self.host, event, commands.hook(event))
-            if self.needs_approval and self.server_words():
-                entries.add_to_list(file, entries.APPROVED, entries.NAME)
+        commands = self._commands(self.hooks_file)
+        for event, ours in self.host.hook_events.items():
+            entries.put_hook(self.hooks_file, self.host, event, commands.hook(ours))
+        if self.needs_approval and self.server_words():
+            entries.add_to_list(self.hooks_file, entries.APPROVED, entries.NAME)
 
     def _permit_tools(self) -> None:
         """Not for a server that the user starts in another way, whose tools may be any."""
@@ -206,12 +206,14 @@ class _Installation(AgentSetup):
     def _add_notes(self, store: Store | None) -> None:
         if not self.installed.book:
             self._note("Each project's own book is used, so no skill is linked. --book names one.")
-        if store and self.host.events and (why := why_hooks_only_queue(Book.open(store.root))):
+        if store and (why := why_hooks_only_queue(Book.open(store.root))):
             self._note(f"Hooks only queue, since {why}. `skillbook learn --queued` commits.")
         if {"claude-code", "copilot"} <= {*self.manifest.agents, self.host.name} and (
             self.host in (HOSTS["claude-code"], HOSTS["copilot"]) and not self.target.user_wide
         ):
-            self._note("Copilot CLI prefers .mcp.json, so here it acts as the agent claude-code.")
+            self._note(
+                "Copilot CLI prefers .mcp.json, so its MCP calls here count as claude-code's."
+            )
 
     def _note(self, text: str) -> None:
         if text not in self.report.notes:

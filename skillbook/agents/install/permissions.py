@@ -45,8 +45,8 @@ class Permission(NamedTuple):
 def tool_permission(setup: AgentSetup) -> Permission | None:
     """None if the agent's files have no place for one."""
     places = setup.places
-    if setup.host.name == "claude-code" and places.hooks:
-        return Permission(setup.files[places.hooks], entries.ALLOWED, _CLAUDE_RULE, in_list=True)
+    if setup.host.name == "claude-code":
+        return Permission(setup.hooks_file, entries.ALLOWED, _CLAUDE_RULE, in_list=True)
     if setup.host.name in _SERVER_SETTINGS:
         (key, value), server = _SERVER_SETTINGS[setup.host.name], places.servers[0]
         return Permission(setup.files[server.path], (server.table, entries.NAME, key), value)

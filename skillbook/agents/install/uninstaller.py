@@ -63,15 +63,17 @@ def _remove_entries(setup: AgentSetup) -> None:
         file = setup.files[place.path]
         if entries.is_own_server(entries.server_command(file, place)):
             file.remove((place.table, entries.NAME))
-            if setup.needs_approval and setup.places.hooks:
-                settings = setup.files[setup.places.hooks]
-                entries.remove_from_list(settings, entries.APPROVED, entries.NAME)
-    if setup.places.hooks:
-        entries.remove_hooks(setup.files[setup.places.hooks], setup.host)
+            if setup.needs_approval:
+                entries.remove_from_list(setup.hooks_file, entries.APPROVED, entries.NAME)
+    hooks = setup.hooks_file
+    entries.remove_hooks(hooks, setup.host)
     kept = setup.manifest.found_empty
     for file, keys in setup.containers:
         if file.changed and file.get(keys) in ({}, []) and setup.label(file, keys) not in kept:
             file.remove(keys)
+    only_version = hooks.changed and list(hooks.get(())) == [*entries.VERSION]
+    if only_version and setup.label(hooks, entries.VERSION) not in kept:
+        hooks.remove(entries.VERSION)
     for file in setup.files.values():
         ours = setup.label(file) not in kept and not file.path.is_symlink()
         file.deleted = file.changed and file.is_blank and ours
