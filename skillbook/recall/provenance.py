@@ -87,8 +87,8 @@ def read_history(reader: Reader, ref: str | None, limit: int) -> list[LogEntry]:
         return read_log(store.git, store.layout.own_paths, max(limit, 0))
     catalog, skill = reader.one(ref, any_state=True)
     layout, ledger = catalog.layout, catalog.ledger
-    homes = (record.get("path", "") for record in ledger.records(skill.id))
+    folders = (record.get("path", "") for record in ledger.records(skill.id))
     waiting = ledger.unmerged.get(skill.id, [])[-_MOST_UNMERGED:]
     paths = {posixpath.dirname(skill.path), layout.evidence(skill.id), layout.inbox(skill.id)}
-    paths |= {*homes, *(layout.unmerged(record.get("delta", "")) for record in waiting)}
+    paths |= {*folders, *(layout.unmerged(record.get("delta", "")) for record in waiting)}
     return read_log(store.git, sorted(filter(is_safe_path, paths)), max(limit, 0))

@@ -158,8 +158,8 @@ class _FilePlanner:
         if skill.state != "live":
             return f"{self._layout.state_folder(skill.state)}/{skill.id}/{MAIN_FILES[skill.state]}"
         renamed = replace(skill, name=f"{skill.name[:58].rstrip('-')}-{name_suffix(skill.id)}")
-        homes = (entry.derived.last_folder, *map(self._layout.default_folder, (skill, renamed)))
-        paths = [f"{home}/SKILL.md" for home in homes if is_safe_path(home)]
+        folders = (entry.derived.last_folder, *map(self._layout.default_folder, (skill, renamed)))
+        paths = [f"{folder}/SKILL.md" for folder in folders if is_safe_path(folder)]
         return next((path for path in paths if self._is_free(path)), paths[-1])
 
     def _is_free(self, path: str) -> bool:

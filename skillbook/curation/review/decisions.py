@@ -34,7 +34,6 @@ def approve_all(
     force: bool,
     if_version: str | None,
 ) -> DeltaResult:
-
     return _each(
         writer,
         "approve",
@@ -44,7 +43,6 @@ def approve_all(
 
 
 def dismiss_all(writer: Writer, ids: Sequence[str], reason: str | None) -> DeltaResult:
-
     return _each(writer, "dismiss", ids, lambda context, ref: dismiss(context, ref, reason))
 
 

@@ -31,7 +31,6 @@ _ONLY_NAMED = ("files", "frontmatter")
 
 
 def undo_delta(writer: Writer, ref: str) -> DeltaResult:
-
     def plan(context: WriteContext) -> PlanResult:
         delta = _delta_named(writer.store.git, ref.strip())
         return PlanResult(_undo(context, writer.store.git, delta), f"Undo {delta}")

@@ -73,7 +73,7 @@ class _RemainingSkills:
         for path in self._outside.get(skill.id, ()):
             if self._git.file_at(gone.last_seen, path) is None:
                 logging.getLogger("skillbook").warning(
-                    "%s has moved out of the book; move it back, or add its new home to "
+                    "%s has moved out of the book; move it back, or add its new folder to "
                     "`skills` in skillbook.toml",
                     path,
                 )

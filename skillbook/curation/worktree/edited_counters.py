@@ -19,7 +19,9 @@ def record_counters(draft: Draft, old: Skill, edit: HandEdit, *, reworded: bool)
     }
     vouches = written.status == "verified" != old.status
     if draft.actor.is_agent:
-        return "only votes change an agent's counters and status" if typed or vouches else None
+        return (
+            "an agent can change counters and status only by voting" if typed or vouches else None
+        )
     if vouches:
         draft.record(old.id, "approve")
     if typed and reworded and all(count < getattr(old, key) for key, count in typed.items()):

@@ -72,7 +72,7 @@ def changes_to_index(
 
 
 def resolve_settings(git: Git, sides: MergeSides, merged: MergedTree) -> None:
-    """Git finds a conflict in the settings of books started apart, even where one gives way."""
+    """Git finds a conflict in the settings of books started apart, even if one has the defaults."""
     if CONFIG_FILE in conflicted(git) and CONFIG_FILE not in merged.left_to_git:
         side = 1 if merged.files.get(CONFIG_FILE) == sides.trees.ours.get(CONFIG_FILE) else 2
         git.output("checkout", "--quiet", str(sides.commits[side]), "--", CONFIG_FILE)

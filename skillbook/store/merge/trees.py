@@ -77,7 +77,7 @@ class TreeMerge:
                 self._result.files[path] = file
 
     def _settings(self, entries: ThreeWay[TreeEntry | None]) -> TreeEntry | None:
-        """Of two books that were started apart, one whose settings nobody changed gives way."""
+        """Of two books that were started apart, the one whose settings were changed keeps them."""
         base, ours, theirs = entries
         if base or not (ours and theirs):
             return None
