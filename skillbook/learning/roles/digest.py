@@ -13,7 +13,7 @@ from skillbook.learning.roles.excerpt import Excerpt, call_line, quoted, step_li
 from skillbook.learning.traces.shell import commands_in, only_looks
 from skillbook.learning.traces.text import clipped
 
-_SAID, _CALL, _ERROR = 360, 200, 500
+_SAID, _CALL, _ERROR = 280, 160, 400
 """Characters shown of the agent's last message, of a call, and of an error."""
 _STEPS_TO_CURE = 12
 _TRIES_SHOWN = 3
