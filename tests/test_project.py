@@ -15,26 +15,6 @@ from skills_ref.validator import validate
 from tests.lessons import JITTER, UTC
 
 ROOT = Path(__file__).parents[1]
-LAYERS = [
-    {"errors", "files", "progress_bar"},
-    {"text"},
-    {"domain"},
-    {"triggers"},
-    {"git"},
-    {"store"},
-    {"recall"},
-    {"links"},
-    {"curation"},
-    {"lint", "progress"},
-    {"exchange"},
-    {"learning"},
-    {"evaluation"},
-    {"book", "options"},
-    {"tools"},
-    {"server", "web", "agents", "watching"},
-    {"cli"},
-    {"__init__", "__main__"},
-]
 
 
 def check(name, instance):
@@ -78,17 +58,6 @@ def test_the_demo_learns_and_then_blocks_a_rejected_lesson(tmp_path):
     assert re.search(
         r"(?s)\napplied +add.*\nblocked +add.*rejected because.*Start a skillbook", shown
     )
-
-
-def test_each_layer_imports_only_from_those_below_it():
-    height = {name: number for number, names in enumerate(LAYERS) for name in names}
-    upward = [
-        f"{file.relative_to(ROOT)} imports {imported}"
-        for file in (ROOT / "skillbook").rglob("*.py")
-        for imported in re.findall(r"from skillbook\.(\w+)", file.read_text("utf-8"))
-        if height[imported] > height[file.relative_to(ROOT).parts[1].removesuffix(".py")]
-    ]
-    assert upward == []
 
 
 def test_links_between_the_docs_lead_somewhere():
