@@ -24,9 +24,7 @@ from skillbook import Book
 
 SKILLBOOK = str(shutil.which("skillbook", path=Path(sys.executable).parent))
 EMPTY_TYPER = "import typer\ntyper.run(lambda: None)"
-EMBED_ONE = (
-    "from skillbook.recall.search.ranking.embedder import Embedder\nEmbedder().embed(['one text'])"
-)
+EMBED_ONE = "from skillbook.recall.search.embedder import Embedder\nEmbedder().embed(['one text'])"
 VALIDATE_ALL = """import pathlib, skills_ref
 assert not any(map(skills_ref.validate, pathlib.Path('skills').glob('*/')))"""
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -10,8 +10,9 @@ from skillbook.curation.commit_text import body_lines, subject_of
 from skillbook.curation.context import WriteContext
 from skillbook.domain.actor import Actor
 from skillbook.domain.result import DeltaResult, Result
-from skillbook.errors import InvalidError, NotFoundError
+from skillbook.errors import EmbedderError, InvalidError, NotFoundError
 from skillbook.git.transaction import Transaction
+from skillbook.recall.search.download import DownloadNeeded, DownloadPostponed, downloads_raise
 from skillbook.store.file_plan import plan_file_changes
 from skillbook.store.history import commit_message
 from skillbook.store.store import Store
@@ -53,11 +54,27 @@ class Writer:
             if judges_text and self.store.repository:
                 self.before_text(context)
             return DeltaResult(tuple(_run_plan(op, plan, context).results))
+        if (result := self._attempt(op, plan, judges_text, DownloadNeeded)) is not None:
+            return result
+        with suppress(EmbedderError):  # The gate says so, and compares by words.
+            self.vectors().embedder.embed([""])
+        result = self._attempt(op, plan, judges_text, DownloadPostponed)
+        assert result is not None
+        return result
+
+    def _attempt(
+        self, op: str, plan: Plan, judges_text: bool, refusal: type[Exception]
+    ) -> DeltaResult | None:
+        """None if the plan stopped for the embedding model, which no other writer should await."""
         with self.locked(only_plans=True) as locked:
             self.store.refuse_if_unwritable()
-            if judges_text:
-                locked.catch_up()
-            result = locked.commit(op, plan)
+            try:
+                with downloads_raise(refusal):
+                    if judges_text:
+                        locked.catch_up()
+                    result = locked.commit(op, plan)
+            except DownloadNeeded:
+                return None
             if judges_text and result.commit:
                 self.after_text(locked, result)
             return result
@@ -65,7 +82,7 @@ class Writer:
     @contextmanager
     def locked(self, *, only_plans: bool = False) -> Iterator["LockedWriter"]:
         """`only_plans` promises that no file changes except through `LockedWriter.commit`."""
-        with self.store.locked() as transaction:
+        with self.store.locked() as transaction, downloads_raise(DownloadPostponed):
             locked = LockedWriter(self, transaction)
             yield locked
             self.before_unlock(self.store, locked.changed if only_plans else None)

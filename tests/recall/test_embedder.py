@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from skillbook.errors import EmbedderError
-from skillbook.recall.search.embedder import DEFAULT_MODEL, Embedder
-from skillbook.recall.search.model_files import find_model
+from skillbook.recall.search.embedder import Embedder
+from skillbook.recall.search.model_files import DEFAULT_MODEL, find_model
 
 
 def test_rows_are_unit_vectors_that_follow_meaning():
@@ -49,7 +49,7 @@ def run_python(code, **environment):
     command = [
         sys.executable,
         "-c",
-        f"from skillbook.recall.search.ranking.embedder import *; {code}",
+        f"from skillbook.recall.search.embedder import *; {code}",
     ]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
 

@@ -187,6 +187,8 @@ def _examine_book(checkup: DoctorReport, book: Book) -> None:
             checkup.problems.append(Problem(fault, "mend the cause; its next good run clears this"))
     checkup.model = model_status(book.path)
     _examine_model(checkup, checkup.model, failures)
+    if why := book._reader.resources.why_words_only():
+        checkup.notes.append(f"{why} Until then, lessons are compared by their words.")
     if why := why_hooks_only_queue(book):
         checkup.notes.append(f"Hooks only queue, since {why}. `skillbook learn --queued` commits.")
     elif checkup.queue["waiting"]:

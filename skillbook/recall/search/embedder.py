@@ -9,9 +9,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from skillbook.errors import EmbedderError
-from skillbook.recall.search.model_files import ModelFiles, find_model, needs_download
-
-DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+from skillbook.recall.search.download import (
+    DownloadNeeded,
+    downloads_raise,
+    first_line,
+    recent_failure,
+)
+from skillbook.recall.search.model_files import (
+    DEFAULT_MODEL,
+    ModelFiles,
+    find_model,
+    missing_package,
+    needs_download,
+)
 
 Matrix = NDArray[np.float32]
 
@@ -19,6 +29,10 @@ _MAX_TOKENS = 256
 _MAX_CHARACTERS = 16 * _MAX_TOKENS
 _TOKENS_PER_BATCH = 1024
 _MOST_TEXTS_OFFLINE = 64
+_NOT_INSTALLED = (
+    "No embedding model can run, because {} is not installed. Where it has a wheel, "
+    "`pip install 'skillbook[embeddings]'` adds it."
+)
 
 
 class Embedder:
@@ -38,8 +52,10 @@ class OfflineEmbedder(Embedder):
     was_unready = False
 
     def embed(self, texts: Sequence[str]) -> Matrix:
+        if missing_package():
+            raise EmbedderError(_NOT_INSTALLED.format(missing_package()))
         if len(texts) > _MOST_TEXTS_OFFLINE or needs_download(self.model):
-            self.was_unready = True
+            self.was_unready = not (needs_download(self.model) and recent_failure(self.model))
             raise EmbedderError("The book is being embedded in the background.")
         return super().embed(texts)
 
@@ -111,15 +127,34 @@ _loading = threading.Lock()
 
 
 def _load(model: str) -> _LoadedModel:
-    with _loading:
-        if model not in _loaded:
-            try:
-                _loaded[model] = _LoadedModel(find_model(model))
-            except Exception as error:  # The hub, onnxruntime and tokenizers share no base class.
-                cause = str(error).strip().partition("\n")[0] or type(error).__name__
-                raise EmbedderError(
-                    f"Cannot load the embedding model {model}: {cause.rstrip('.')}. Connect to "
-                    "huggingface.co once to download it, or name a folder that holds "
-                    "tokenizer.json and model.onnx in skillbook.toml."
-                ) from error
+    if model in _loaded:
         return _loaded[model]
+    if package := missing_package():
+        raise EmbedderError(_NOT_INSTALLED.format(package))
+    try:
+        # Outside the lock, or a thread that is writing would wait for another's download.
+        files = find_model(model)
+        with _loading:
+            if model not in _loaded:
+                _loaded[model] = _LoadedModel(files)
+    except DownloadNeeded:
+        raise
+    except Exception as error:  # The hub, onnxruntime and tokenizers share no base class.
+        raise EmbedderError(
+            f"Cannot load the embedding model {model}: {first_line(error)}. Connect to "
+            "huggingface.co once to download it, or name a folder that holds "
+            "tokenizer.json and model.onnx in skillbook.toml."
+        ) from error
+    return _loaded[model]
+
+
+def why_unready(model: str) -> str | None:
+    """Why the model cannot embed now. It downloads nothing."""
+    try:
+        with downloads_raise(DownloadNeeded):
+            _load(model)
+    except DownloadNeeded:
+        return f"The embedding model {model} is not downloaded yet. The next search fetches it."
+    except EmbedderError as error:
+        return str(error)
+    return None

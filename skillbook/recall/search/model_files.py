@@ -1,9 +1,17 @@
 """Find an embedding model's files: in a folder, in the hub's cache, or by one download."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from skillbook.recall.search.download import download
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# The bars of the gate and of search were measured with these weights.
+_REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 
@@ -23,11 +31,17 @@ def find_model(model: str) -> ModelFiles:
     if folder.is_absolute() or model.startswith("."):
         raise FileNotFoundError("there is no such folder")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    return _cached(model) or _download(model)
+    return _cached(model) or download(model, _REVISIONS.get(model, "main"), _fetch)
 
 
 def needs_download(model: str) -> bool:
     return not (Path(model).expanduser().is_dir() or _cached(model))
+
+
+def missing_package() -> str | None:
+    """What a model needs to run, and an install leaves out where it has no wheel."""
+    needed = ("onnxruntime", "tokenizers", "huggingface_hub")
+    return next((name for name in needed if not find_spec(name)), None)
 
 
 def _files_in(folder: Path) -> ModelFiles | None:
@@ -43,20 +57,18 @@ def _cached(model: str) -> ModelFiles | None:
     from huggingface_hub import constants
 
     repository = Path(constants.HF_HUB_CACHE, "models--" + model.replace("/", "--"))
-    try:
-        revision = (repository / "refs" / "main").read_text(encoding="utf-8").strip()
-    except OSError:
-        return None
-    return _files_in(repository / "snapshots" / revision)
+    revisions = [_REVISIONS[model]] if model in _REVISIONS else []
+    with suppress(OSError):  # An earlier release downloaded the main branch.
+        revisions.append((repository / "refs" / "main").read_text(encoding="utf-8").strip())
+    found = (_files_in(repository / "snapshots" / revision) for revision in revisions)
+    return next(filter(None, found), None)
 
 
-def _download(model: str) -> ModelFiles:
-    from huggingface_hub import hf_hub_download
+def _fetch(file: Callable[[str], Path]) -> ModelFiles:
     from huggingface_hub.errors import EntryNotFoundError
 
-    tokenizer = hf_hub_download(model, _TOKENIZER)
+    tokenizer = file(_TOKENIZER)
     try:
-        weights = hf_hub_download(model, _WEIGHTS[0])
+        return ModelFiles(file(_WEIGHTS[0]), tokenizer)
     except EntryNotFoundError:
-        weights = hf_hub_download(model, _WEIGHTS[1])
-    return ModelFiles(Path(weights), Path(tokenizer))
+        return ModelFiles(file(_WEIGHTS[1]), tokenizer)

@@ -19,7 +19,8 @@ class SearchResources:
     @cached_property
     def vectors(self) -> "VectorCache":
         from skillbook.progress_bar import Meter
-        from skillbook.recall.search.embedder import DEFAULT_MODEL, Embedder
+        from skillbook.recall.search.embedder import Embedder
+        from skillbook.recall.search.model_files import DEFAULT_MODEL
         from skillbook.recall.search.vectors import VectorCache
 
         if self._source:
@@ -31,6 +32,11 @@ class SearchResources:
         return VectorCache(
             self.store.shared_cache, Embedder(model), Meter("Embedding", "text").show
         )
+
+    def why_words_only(self) -> str | None:
+        from skillbook.recall.search.embedder import why_unready
+
+        return why_unready(self.vectors.embedder.model)
 
     @cached_property
     def searcher(self) -> "Searcher":
