@@ -19,9 +19,8 @@ def record_counters(draft: Draft, old: Skill, edit: HandEdit, *, reworded: bool)
     }
     vouches = written.status == "verified" != old.status
     if draft.actor.is_agent:
-        return (
-            "an agent can change counters and status only by voting" if typed or vouches else None
-        )
+        note = "only votes can change the counters and status, not an edit by an agent"
+        return note if typed or vouches else None
     if vouches:
         draft.record(old.id, "approve")
     if typed and reworded and all(count < getattr(old, key) for key, count in typed.items()):
