@@ -21,9 +21,9 @@ if TYPE_CHECKING:
         SkillbookError,
     )
     from skillbook.evaluation.adapt import Adaptation
-    from skillbook.evaluation.bench import Attempt
     from skillbook.evaluation.evaluate import Answer, Evaluation
     from skillbook.evaluation.intervals import Estimate
+    from skillbook.evaluation.runner import Attempt
     from skillbook.exchange.diff import BookDiff, DiffEntry
     from skillbook.exchange.exporting import Exported
     from skillbook.learning.llm.meter import Usage
@@ -112,7 +112,7 @@ _NAMES_BY_MODULE = {
     "learning.llm.meter": "Usage",
     "learning.report": "Discarded LearnReport Unlearned",
     "evaluation.adapt": "Adaptation",
-    "evaluation.bench": "Attempt",
+    "evaluation.runner": "Attempt",
     "evaluation.evaluate": "Answer Evaluation",
     "evaluation.intervals": "Estimate",
     "domain.lesson": "Lesson",

@@ -291,7 +291,7 @@ class Book:
         return commit_hand_edits(self._writer, dry_run=dry_run)
 
     def merge(self, ref: str | None = None) -> MergeResult:
-        """Merge a revision by meaning. With none, settle what git has merged or is merging."""
+        """Merge a revision by meaning. With none, finish a merge that git has begun."""
         from skillbook.curation.sync.merge import merge
 
         return merge(self._writer, ref)

@@ -5,7 +5,7 @@ from typing import Any
 _QUIET_SECONDS = 0.5
 
 
-class Meter:
+class ProgressBar:
     def __init__(self, label: str, unit: str, *, delay: float = _QUIET_SECONDS) -> None:
         self._options: dict[str, Any] = {"desc": label, "unit": unit, "delay": delay}
         self._bar: Any = None

@@ -21,7 +21,7 @@ from skillbook.cli.common import (
     warn,
 )
 from skillbook.errors import SkillbookError
-from skillbook.progress_bar import Meter
+from skillbook.progress_bar import ProgressBar
 
 if TYPE_CHECKING:
     from skillbook.evaluation.evaluate import Evaluation
@@ -108,7 +108,7 @@ def evaluate(
                 timeout=timeout,
                 max_calls=max_calls,
                 max_tokens=max_tokens,
-                progress=Meter("Evaluating", "task", delay=0).show,
+                progress=ProgressBar("Evaluating", "task", delay=0).show,
             )
     except (SkillbookError, OSError) as error:
         if fail_under is None:

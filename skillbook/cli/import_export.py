@@ -21,7 +21,7 @@ from skillbook.cli.common import (
     warn,
     warn_if_held,
 )
-from skillbook.progress_bar import Meter
+from skillbook.progress_bar import ProgressBar
 
 if TYPE_CHECKING:
     from skillbook.domain.result import DeltaResult
@@ -47,7 +47,7 @@ def import_(
     CLAUDE.md, AGENTS.md and Cursor rules. Importing again changes nothing.
     """
     delta = open_book(book, agent, namespace).import_(
-        path, dry_run=dry_run, progress=Meter("Importing", "entry").show
+        path, dry_run=dry_run, progress=ProgressBar("Importing", "entry").show
     )
     if as_json or not delta.results:
         finish(delta, as_json, dry_run=dry_run)

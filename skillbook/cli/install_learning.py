@@ -29,7 +29,7 @@ from skillbook.learning.llm.user_settings import (
     settings_file,
 )
 from skillbook.learning.report import LearnReport
-from skillbook.progress_bar import Meter
+from skillbook.progress_bar import ProgressBar
 from skillbook.store.locate import CONFIG_FILE, find_book
 
 _MOST_PAST_SESSIONS = 20
@@ -177,7 +177,7 @@ def _offer_past_sessions(host: Host, book: Book) -> None:
         [file for transcript in latest for file in files_of(transcript)],
         captured=True,
         max_tokens=_TOKENS_FOR_PAST_SESSIONS,
-        progress=Meter("Learning", "file", delay=0).show,
+        progress=ProgressBar("Learning", "file", delay=0).show,
     )
     note_model_health(HookState(book.path), report)
     _show_lessons(report)

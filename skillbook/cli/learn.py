@@ -20,7 +20,7 @@ from skillbook.cli.common import (
     warn,
 )
 from skillbook.errors import NotFoundError
-from skillbook.progress_bar import Meter
+from skillbook.progress_bar import ProgressBar
 
 if TYPE_CHECKING:
     from skillbook.learning.report import LearnReport
@@ -83,7 +83,7 @@ def learn(
             _saved(host) if host else paths or [],
             outcome=outcome,
             dry_run=dry_run,
-            progress=Meter("Learning", "file", delay=0).show,
+            progress=ProgressBar("Learning", "file", delay=0).show,
             captured=bool(host),
             model=models,
             rounds=rounds,

@@ -15,31 +15,44 @@ ModelOption = Annotated[
     _option(
         "--model",
         "MODEL",
-        "openai:NAME, anthropic:NAME, google:NAME, ollama:NAME, NAME@URL, claude, codex, gemini, "
-        "command:COMMAND or none. Else SKILLBOOK_MODEL, else your settings or skillbook.toml.",
+        "Use this model: claude, codex, gemini, openai:NAME, anthropic:NAME, google:NAME, "
+        "ollama:NAME, NAME@URL, command:COMMAND or none. The default comes from SKILLBOOK_MODEL, "
+        "your settings or skillbook.toml.",
     ),
 ]
 ReflectorOption = Annotated[
-    str | None, _option("--reflector", "MODEL", "The Reflector's model, or builtin.")
+    str | None, _option("--reflector", "MODEL", "Draw lessons with this model, or with `builtin`.")
 ]
-CuratorOption = Annotated[str | None, _option("--curator", "MODEL", "The Curator's, or none.")]
+CuratorOption = Annotated[
+    str | None,
+    _option("--curator", "MODEL", "Compare new lessons with the book using this model, or `none`."),
+]
 JudgeOption = Annotated[
-    str | None, _option("--judge", "MODEL", "Let this model settle holds that rest on likeness.")
+    str | None,
+    _option(
+        "--judge",
+        "MODEL",
+        "Let this model decide on lessons that resemble a rejected or live one, or `none`.",
+    ),
 ]
-RoundsOption = Annotated[int, _option("--rounds", "N", "Most rounds of reflection.", min=1)]
-JobsOption = Annotated[int, _option("--jobs", "N", "Calls under way at once.", min=1, max=256)]
+RoundsOption = Annotated[
+    int, _option("--rounds", "N", "Ask the Reflector about one run at most N times.", min=1)
+]
+JobsOption = Annotated[
+    int, _option("--jobs", "N", "Make up to N calls at the same time.", min=1, max=256)
+]
 MaxCallsOption = Annotated[int | None, _option("--max-calls", "N", "Stop after N calls.", min=0)]
 MaxTokensOption = Annotated[
     int | None, _option("--max-tokens", "N", "Stop after N tokens in all.", min=0)
 ]
 
 TasksArgument = Annotated[
-    Path, typer.Argument(metavar="TASKS", help="JSON Lines or CSV, with a task and a target.")
+    Path, typer.Argument(metavar="TASKS", help="A JSON Lines or CSV file of tasks and targets.")
 ]
 GeneratorOption = Annotated[
     str | None,
     _option(
-        "--generator", "WHO", "Who does the tasks: MODEL, agent:COMMAND or python:FILE.py:FUNCTION."
+        "--generator", "WHO", "Do the tasks with a MODEL, agent:COMMAND or python:FILE.py:FUNCTION."
     ),
 ]
 ScoreOption = Annotated[
@@ -47,11 +60,16 @@ ScoreOption = Annotated[
     _option(
         "--score",
         "HOW",
-        "exact, numeric, command:COMMAND or python:FILE.py:FUNCTION. Else by the target, "
-        "else by the agent's own status.",
+        "Score answers by exact, numeric, command:COMMAND or python:FILE.py:FUNCTION. By default "
+        "an answer is compared with its target, or else the agent's own status counts.",
     ),
 ]
-BudgetOption = Annotated[int, _option("--budget", "N", "Tokens of playbook for a task.", min=1)]
+BudgetOption = Annotated[
+    int, _option("--budget", "N", "Give each task at most N tokens of playbook.", min=1)
+]
 TimeoutOption = Annotated[
-    int | None, _option("--timeout", "SECONDS", "For one reply or command; else 600.", min=1)
+    int | None,
+    _option(
+        "--timeout", "SECONDS", "Wait this long for one reply or command (600 by default).", min=1
+    ),
 ]

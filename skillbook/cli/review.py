@@ -1,4 +1,4 @@
-"""The `review` command: list what waits, show it, settle it in bulk, or walk through it."""
+"""The `review` command: list what waits, show it, decide in bulk, or ask about each."""
 
 import sys
 from dataclasses import replace

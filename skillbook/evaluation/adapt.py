@@ -10,7 +10,7 @@ from typing import Any
 from skillbook.curation.writer import Writer
 from skillbook.errors import InvalidError
 from skillbook.evaluation.batches import Batch, Trainer
-from skillbook.evaluation.bench import Bench, Setup
+from skillbook.evaluation.runner import TaskRunner, TaskSetup
 from skillbook.evaluation.tasks import Task, TaskSource, read_tasks
 from skillbook.learning.batch_writer import as_agent
 from skillbook.learning.learner import Learner
@@ -81,15 +81,15 @@ def adapt(
     )
     schedule = _schedule(todo, epochs, batch, online)
     role_models = RoleModels(store, model, UsageMeter(max_calls, max_tokens), setup.get("timeout"))
-    bench = Bench(Setup(**setup), role_models, Searcher(writer.vectors()))
-    bench.check(todo, must_score=False)
-    bench.check(held_out, must_score=True)
+    runner = TaskRunner(TaskSetup(**setup), role_models, Searcher(writer.vectors()))
+    runner.check(todo, must_score=False)
+    runner.check(held_out, must_score=True)
     store.refuse_if_unwritable()
-    reply_cache = bench.reply_cache = _reply_cache(
-        writer, bench, role_models, [todo, held_out], restart
+    reply_cache = runner.reply_cache = _reply_cache(
+        writer, runner, role_models, [todo, held_out], restart
     )
-    learner = Learner(writer, role_models, reply_cache, rounds=rounds, jobs=bench.setup.jobs)
-    trainer = Trainer(writer, bench, learner, role_models.model("judge", reply_cache), held_out)
+    learner = Learner(writer, role_models, reply_cache, rounds=rounds, jobs=runner.setup.jobs)
+    trainer = Trainer(writer, runner, learner, role_models.model("judge", reply_cache), held_out)
     adaptation = Adaptation(len(schedule), learner.reflector.name)
     try:
         for epoch, some in schedule:
@@ -122,7 +122,7 @@ def _advance(
 
 def _reply_cache(
     writer: Writer,
-    bench: Bench,
+    runner: TaskRunner,
     role_models: RoleModels,
     task_sets: list[list[Task]],
     restart: bool,
@@ -130,7 +130,7 @@ def _reply_cache(
     """A folder for each job. More epochs, another budget or more threads are the same job."""
     job = fingerprint(
         [[task.key for task in tasks] for tasks in task_sets],
-        [bench.identity, str(role_models.spec("reflector")), writer.actor()],
+        [runner.identity, str(role_models.spec("reflector")), writer.actor()],
     )
     folder = writer.store.local_folder / "adapt" / job
     if restart and folder.exists():

@@ -8,7 +8,7 @@ from typing import Any
 from skillbook.curation.writer import Writer
 from skillbook.domain.dates import today
 from skillbook.domain.skill import Skill
-from skillbook.evaluation.bench import Attempt, Bench
+from skillbook.evaluation.runner import Attempt, TaskRunner
 from skillbook.evaluation.tasks import Task
 from skillbook.evaluation.validation import roll_back, try_out
 from skillbook.learning.batch import LearningBatch
@@ -32,7 +32,7 @@ Batch = dict[str, Any]
 @dataclass(frozen=True, slots=True)
 class Trainer:
     writer: Writer
-    bench: Bench
+    runner: TaskRunner
     learner: Learner
     judge: Model | None
     validation: Sequence[Task]
@@ -40,7 +40,7 @@ class Trainer:
     def train(self, tasks: Sequence[Task], epoch: int) -> Batch:
         skills = current_skills(self.writer.store.catalog(), self.writer.actor(), today())
         # Kept by epoch, not by playbook: a kill may come after the commit that changes the book.
-        made = dict(self.bench.attempts(tasks, skills, f"epoch {epoch}"))
+        made = dict(self.runner.attempts(tasks, skills, f"epoch {epoch}"))
         attempts = [(task, made[index]) for index, task in enumerate(tasks)]
         batch = LearningBatch()
         self.learner.study(self._cases(attempts, skills, batch), batch)
@@ -48,7 +48,7 @@ class Trainer:
             raise self.learner.stop
         batch_writer, trial = BatchWriter(batch), None
         if self.validation and batch.analyses:
-            trial = try_out(self.writer, batch_writer, self.bench, self.validation, skills)
+            trial = try_out(self.writer, batch_writer, self.runner, self.validation, skills)
         rolled_back = bool(trial and trial.lowers)
         report = (
             roll_back(self.writer, batch_writer, trial)
@@ -89,8 +89,8 @@ class Trainer:
         return cases
 
     def _retry(self, task: Task, skills: Sequence[Skill], lessons: Sequence[str]) -> str | None:
-        playbook = Context("\n\n".join([self.bench.playbook(task, skills), *lessons]).strip())
-        attempt = self.bench.attempt(task, playbook, ("retry", lessons))
+        playbook = Context("\n\n".join([self.runner.playbook(task, skills), *lessons]).strip())
+        attempt = self.runner.attempt(task, playbook, ("retry", lessons))
         if attempt.score in (None, 1) or attempt.error:
             return None
         return clipped(f"{attempt.answer}\n{attempt.feedback}".strip(), 1000) or "(no answer)"

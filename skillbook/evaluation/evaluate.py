@@ -9,8 +9,8 @@ from typing import Any
 
 from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError
-from skillbook.evaluation.bench import Attempt, Bench, Setup, score_of
 from skillbook.evaluation.intervals import Estimate, mean_score, paired_difference
+from skillbook.evaluation.runner import Attempt, TaskRunner, TaskSetup, score_of
 from skillbook.evaluation.tasks import Task, TaskSource, read_tasks
 from skillbook.learning.llm.interface import BadReplyError
 from skillbook.learning.llm.meter import Usage, UsageMeter
@@ -101,23 +101,23 @@ def evaluate(
         raise InvalidError("compare with one thing: a base revision, one skill less, or nothing")
     store, todo, subject = book.store, read_tasks(tasks), as_of or book
     role_models = RoleModels(store, model, UsageMeter(max_calls, max_tokens), setup.get("timeout"))
-    bench = Bench(Setup(**setup), role_models, book.resources.searcher)
-    bench.check(todo, must_score=True)
+    runner = TaskRunner(TaskSetup(**setup), role_models, book.resources.searcher)
+    runner.check(todo, must_score=True)
     if cache:
-        bench.reply_cache = ReplyCache(Path(cache).expanduser() / bench.identity)
+        runner.reply_cache = ReplyCache(Path(cache).expanduser() / runner.identity)
     skills = subject.skills()
     others = _without(subject, skills, without) if without else base.skills() if base else []
     # A task that gets the same playbook on both sides is done once: any change would be noise.
     differing = [
         index
         for index, task in enumerate(todo)
-        if compare and bench.playbook(task, skills) != bench.playbook(task, others)
+        if compare and runner.playbook(task, skills) != runner.playbook(task, others)
     ]
     ticks = _Ticks(progress, len(todo) + len(differing))
-    answers = _answers(bench, todo, skills, ticks)
+    answers = _answers(runner, todo, skills, ticks)
     if all(answer.error for answer in answers):
         raise BadReplyError(f"no task got an answer: {answers[0].error}")
-    redone = _answers(bench, [todo[index] for index in differing], others, ticks)
+    redone = _answers(runner, [todo[index] for index in differing], others, ticks)
     base_answers = dict(enumerate(answers)) | dict(zip(differing, redone, strict=True))
     return Evaluation(
         answers, tuple(base_answers.values()) if compare else (), role_models.meter.usage
@@ -135,10 +135,10 @@ class _Ticks:
 
 
 def _answers(
-    bench: Bench, tasks: Sequence[Task], skills: Sequence[Skill], ticks: _Ticks
+    runner: TaskRunner, tasks: Sequence[Task], skills: Sequence[Skill], ticks: _Ticks
 ) -> tuple[Answer, ...]:
     answers = {}
-    for index, attempt in bench.attempts(tasks, skills):
+    for index, attempt in runner.attempts(tasks, skills):
         answers[index] = Answer.of(tasks[index], attempt)
         ticks.tick()
     return tuple(answers[index] for index in range(len(tasks)))

@@ -43,7 +43,9 @@ def guarded(function: Callable[..., Any]) -> Callable[..., Any]:
         except SkillbookError:
             raise
         except Exception as error:
-            raise SetupError(f"{name_of(function)} raised {_described(error)}; mend it") from error
+            raise SetupError(
+                f"{name_of(function)} raised {_described(error)}; correct the function"
+            ) from error
 
     return call
 

@@ -61,7 +61,7 @@ def check_targets(tasks: Sequence[Task], how: str | ScoreFunction | None) -> Non
         if kind == "numeric" and _as_number(task.target) is None:
             raise InvalidError(
                 f"the target of task {task.id}, {task.target[:40]!r}, is not a number; "
-                "mend it, or use --score exact"
+                "correct it, or use --score exact"
             )
 
 

@@ -104,7 +104,9 @@ def _json_rows(text: str, path: Path) -> Iterator[_Row]:
             value, position = decoder.raw_decode(text, start)
         except (json.JSONDecodeError, RecursionError) as error:
             cause = getattr(error, "msg", "it is nested too deeply")
-            raise InvalidError(f"{path}, line {line} is not JSON ({cause}); mend it") from None
+            raise InvalidError(
+                f"{path}, line {line} is not JSON ({cause}); correct that line"
+            ) from None
         if isinstance(value, list):
             yield from ((f"task {number}", item) for number, item in enumerate(value, 1))
         else:

@@ -11,7 +11,7 @@ from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.delta import Add
 from skillbook.domain.result import Result
 from skillbook.domain.skill import Skill
-from skillbook.evaluation.bench import Bench
+from skillbook.evaluation.runner import TaskRunner
 from skillbook.evaluation.tasks import Task
 from skillbook.learning.batch_writer import BatchWriter
 from skillbook.learning.report import LearnReport
@@ -33,7 +33,7 @@ class Trial(NamedTuple):
 def try_out(
     writer: Writer,
     batch_writer: BatchWriter,
-    bench: Bench,
+    runner: TaskRunner,
     tasks: Sequence[Task],
     skills: Sequence[Skill],
 ) -> Trial | None:
@@ -49,7 +49,7 @@ def try_out(
     if not changed:
         return None
     after = [*(skill for skill in skills if skill.id not in touched), *live]
-    return Trial(fmean(bench.scores(tasks, skills)), fmean(bench.scores(tasks, after)), changed)
+    return Trial(fmean(runner.scores(tasks, skills)), fmean(runner.scores(tasks, after)), changed)
 
 
 def roll_back(writer: Writer, batch_writer: BatchWriter, trial: Trial) -> LearnReport:

@@ -12,8 +12,8 @@ import skillbook
 from skillbook import Book, Tools, options
 from skillbook.domain.delta import Add, Update
 from skillbook.evaluation.adapt import adapt
-from skillbook.evaluation.bench import Setup
 from skillbook.evaluation.evaluate import evaluate
+from skillbook.evaluation.runner import TaskSetup
 from skillbook.learning.learn import learn
 
 PUBLIC = [kind for name in skillbook.__all__ if inspect.isclass(kind := getattr(skillbook, name))]
@@ -44,8 +44,8 @@ def keywords(*functions):
         (options.AddOptions, Add.model_fields.keys() - {"op", "content"}),
         (options.UpdateOptions, Update.model_fields.keys() - {"op", "skill", "content"}),
         (options.LearnOptions, keywords(learn) - keywords(Book.learn)),
-        (options.AdaptOptions, keywords(adapt, Setup)),
-        (options.EvaluateOptions, keywords(evaluate, Setup) - keywords(Book.evaluate)),
+        (options.AdaptOptions, keywords(adapt, TaskSetup)),
+        (options.EvaluateOptions, keywords(evaluate, TaskSetup) - keywords(Book.evaluate)),
     ],
 )
 def test_the_declared_options_are_those_that_are_accepted(declared, accepted):

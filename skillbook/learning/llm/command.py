@@ -59,7 +59,7 @@ class AgentBackend:
         if status in (401, 403) or refusals.BAD_LOGIN.search(words):
             return SetupError(
                 f"{spec} is logged out, or its key is refused ({said}); "
-                f"{self._preset.how_to_log_in}, or mend its key"
+                f"{self._preset.how_to_log_in}, or correct its key"
             )
         if status == 404:
             return SetupError(f"{spec} cannot be used ({said}); check the model's name")

@@ -101,4 +101,4 @@ def _refuse_unknown(table: dict[str, Any], *known: str) -> None:
 
 
 def _malformed(cause: str) -> SetupError:
-    return SetupError(f"{settings_file()}: {cause}; mend the file or delete it")
+    return SetupError(f"{settings_file()}: {cause}; correct the file or delete it")

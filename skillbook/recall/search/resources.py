@@ -18,7 +18,7 @@ class SearchResources:
 
     @cached_property
     def vectors(self) -> "VectorCache":
-        from skillbook.progress_bar import Meter
+        from skillbook.progress_bar import ProgressBar
         from skillbook.recall.search.embedder import Embedder
         from skillbook.recall.search.model_files import DEFAULT_MODEL
         from skillbook.recall.search.vectors import VectorCache
@@ -30,7 +30,7 @@ class SearchResources:
             named = str(self.store.root / named)
         model = os.environ.get("SKILLBOOK_EMBEDDER") or named or DEFAULT_MODEL
         return VectorCache(
-            self.store.shared_cache, Embedder(model), Meter("Embedding", "text").show
+            self.store.shared_cache, Embedder(model), ProgressBar("Embedding", "text").show
         )
 
     def why_words_only(self) -> str | None:

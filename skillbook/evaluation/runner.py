@@ -31,7 +31,7 @@ from skillbook.text.secrets import redact
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Setup:
+class TaskSetup:
     """How tasks are done and scored, in `adapt` and `evaluate` alike."""
 
     generator: str | AgentFunction | None = None
@@ -66,8 +66,8 @@ class Attempt:
         return replace(run, steps=steps, outcome_source=status and "score", format="adapt")
 
 
-class Bench:
-    def __init__(self, setup: Setup, role_models: RoleModels, searcher: Searcher) -> None:
+class TaskRunner:
+    def __init__(self, setup: TaskSetup, role_models: RoleModels, searcher: Searcher) -> None:
         self.setup = setup
         self.reply_cache: ReplyCache | None = None
         self._meter, self._searcher = role_models.meter, searcher
@@ -148,7 +148,7 @@ def _unscored(task: Task) -> InvalidError:
     return InvalidError(f"task {task.id} cannot be scored; give it a target, or pass --score")
 
 
-def _generator(setup: Setup, role_models: RoleModels) -> tuple[Generator, str, bool]:
+def _generator(setup: TaskSetup, role_models: RoleModels) -> tuple[Generator, str, bool]:
     given = setup.generator
     if callable(given):
         return (
