@@ -33,6 +33,7 @@ if TYPE_CHECKING:
         AddOptions,
         ApproveOptions,
         EvaluateOptions,
+        EventOptions,
         LearnOptions,
         RunOutcome,
         UpdateOptions,
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from skillbook.recall.stats import RunNote, SectionSize, Stats, VotesIn
     from skillbook.store.history import LogEntry
     from skillbook.tools.toolbox import Tools
+    from skillbook.triggers.query import TriggeredSkill
 
 __all__ = [
     "AdaptOptions",
@@ -65,6 +67,7 @@ __all__ = [
     "Estimate",
     "EvaluateOptions",
     "Evaluation",
+    "EventOptions",
     "Exported",
     "Feature",
     "FeatureStep",
@@ -95,6 +98,7 @@ __all__ = [
     "Stats",
     "Step",
     "Tools",
+    "TriggeredSkill",
     "Unlearned",
     "UpdateOptions",
     "Usage",
@@ -120,7 +124,7 @@ _NAMES_BY_MODULE = {
     "domain.run": "Run Step",
     "domain.skill": "Skill",
     "options": "AdaptOptions AddOptions ApproveOptions EvaluateOptions"
-    " LearnOptions RunOutcome UpdateOptions VoteKind",
+    " EventOptions LearnOptions RunOutcome UpdateOptions VoteKind",
     "progress.features": "Feature FeatureStep Features",
     "progress.sessions": "Blocked Resume Session Sessions",
     "progress.state": "State",
@@ -129,6 +133,7 @@ _NAMES_BY_MODULE = {
     "recall.stats": "RunNote SectionSize Stats VotesIn",
     "store.history": "LogEntry",
     "tools.toolbox": "Tools",
+    "triggers.query": "TriggeredSkill",
 }
 
 

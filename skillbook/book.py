@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from skillbook.domain.actor import Actor
 from skillbook.recall.reader import Day, Reader, filter_skills
 from skillbook.recall.search.resources import SearchResources
-from skillbook.store.locate import find_book
+from skillbook.store.locate import find_book, project_of
 from skillbook.store.store import Store
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
         AddOptions,
         ApproveOptions,
         EvaluateOptions,
+        EventOptions,
         LearnOptions,
         RunOutcome,
         UpdateOptions,
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from skillbook.recall.provenance import Provenance
     from skillbook.recall.stats import RunNote, Stats
     from skillbook.store.history import LogEntry
+    from skillbook.triggers.query import TriggeredSkill
 
 PathLike = str | os.PathLike[str]
 
@@ -162,6 +164,18 @@ class Book:
         depth = len(skills) if filtered else limit
         ranked = self._reader.resources.searcher.rank(query, skills, depth, strict=strict)
         return filter_skills(ranked, section, tag, None, min_effectiveness)[: max(limit, 0)]
+
+    def triggered(
+        self, *, limit: int = 3, **event: Unpack[EventOptions]
+    ) -> builtins.list[TriggeredSkill]:
+        """The skills that a command, an edit, an error, a prompt or any tool call triggers.
+
+        These are the skills that a hook would show, in its order. Nothing is recorded.
+        """
+        from skillbook.triggers.query import event_from, triggered_skills
+
+        asked = event_from(project_of(self.path), **event)
+        return triggered_skills(self._reader.current(None), asked, limit)
 
     def context(
         self, task: str | None = None, budget: int = 4000, *, valid_at: Day = None
@@ -345,12 +359,27 @@ class Book:
         return evaluate(self._reader, tasks, as_of=past, base=other, **options)
 
     def refine(
-        self, *, budget: int | None = None, include_new: bool = False, dry_run: bool = False
+        self,
+        *,
+        budget: int | None = None,
+        include_new: bool = False,
+        dry_run: bool = False,
+        model: str | Mapping[str, Any] | None = None,
     ) -> RefineReport:
-        """Combine duplicates, retire what is expired or harmful, and keep the token budget."""
-        from skillbook.curation.refine import refine
+        """Combine duplicates, retire what is expired or harmful, and keep the token budget.
 
-        return refine(self._writer, budget=budget, include_new=include_new, dry_run=dry_run)
+        With a model, named here or in the settings, also propose triggers for skills without any.
+        """
+        from skillbook.curation.refine import refine
+        from skillbook.learning.trigger_source import trigger_source
+
+        return refine(
+            self._writer,
+            budget=budget,
+            include_new=include_new,
+            dry_run=dry_run,
+            trigger_source=trigger_source(self._store, model),
+        )
 
     # Other tools' files
 

@@ -55,6 +55,22 @@ class ApproveOptions(AddOptions, total=False):
     body: str | None
 
 
+class EventOptions(TypedDict, total=False):
+    """Give a command, an edit, a tool call or a prompt. An error may go with any call, or alone."""
+
+    command: str | None
+    edit: str | os.PathLike[str] | None
+    content: str | None
+    """What the edit writes."""
+    tool: str | None
+    arguments: Mapping[str, Any] | None
+    error: str | None
+    """What the tool printed."""
+    prompt: str | None
+    folder: str | os.PathLike[str] | None
+    """The project's top, from which globs start. The default is the book's project."""
+
+
 class ModelOptions(TypedDict, total=False):
     model: str | Mapping[str, Any] | None
     """One model for every role, or a mapping in the shape of the `[models]` table."""

@@ -1,6 +1,7 @@
 """Read from a skill's records whether the budget and `refine` may remove it."""
 
 from datetime import datetime, timedelta
+from typing import Literal
 
 from skillbook.domain.dates import today
 from skillbook.domain.derived_state import in_force
@@ -17,6 +18,15 @@ TRIAL_RUNS = 100
 
 def records_of(draft: Draft, entry: CatalogEntry, *kinds: RecordKind) -> list[Record]:
     return [r for r in in_force(draft.ledger.records(entry.skill.id)) if r.kind in kinds]
+
+
+def was_declined(draft: Draft, skill_id: str, field: Literal["when", "stop"]) -> bool:
+    """Whether a proposal for the field was refused, or the field was set and then taken back."""
+    return any(
+        (record.kind == "review" and field in record.get("proposed", ()))
+        or field in record.get("changes", ())
+        for record in draft.ledger.records(skill_id)
+    )
 
 
 def is_managed(entry: CatalogEntry) -> bool:
@@ -36,8 +46,8 @@ def current(draft: Draft) -> list[CatalogEntry]:
 
 
 def is_protected(draft: Draft, entry: CatalogEntry) -> bool:
-    """A person has pinned it, written it or brought it back."""
-    if entry.skill.pinned or entry.derived.written_by_person:
+    """A person has pinned it, made it stop calls, written it or brought it back."""
+    if entry.skill.pinned or entry.skill.stop or entry.derived.written_by_person:
         return True
     return bool(entry.derived.last_folder) and any(
         record.by_person for record in records_of(draft, entry, "restore")

@@ -119,7 +119,9 @@ class SkillFields(BaseOperation):
     pinned: bool | None = None
     about: Annotated[About, BeforeValidator(_lower)] | None = None
     when: list[Annotated[Trigger, AfterValidator(_trigger)]] | None = Field(
-        default=None, max_length=20, description='Triggers, such as {"command": "go test"}.'
+        default=None,
+        max_length=limits.TRIGGERS,
+        description='Triggers, such as {"command": "go test"}.',
     )
     stop: bool | None = Field(
         default=None, description="Deny a call that fires a trigger. A person must approve it."

@@ -7,6 +7,7 @@ HoldCode = Literal[
     "screen",  # An agent's client would run or expand part of the text.
     "personal-detail",
     "agent-limit",  # An agent may not do this without a person.
+    "stop",  # Only a person can turn `stop` on.
     "import",  # Something in its source has no equivalent here.
     "unconfirmed",  # Only one session suggests it.
     "repeat",  # It has the words of a lesson that is live, archived or unwanted.

@@ -66,6 +66,7 @@ class RecordDetails(TypedDict, total=False):
     harmful: int | None
     entry: str
     held_because: str
+    proposed: list[str]
     verdict: str | None
     cause: Cause
     into: str | None

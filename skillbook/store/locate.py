@@ -30,3 +30,15 @@ def find_book(path: str | os.PathLike[str] | None = None, start: Path | None = N
         f"there is no book {where} {start} (no {CONFIG_FILE}); "
         "make one with `skillbook init`, or name one with --book"
     )
+
+
+def project_of(book: Path) -> Path:
+    """The top of the project that the book serves: the one around it, else the one we are in."""
+    here = Path.cwd()
+    ours = find_repository(here)
+    if book.name == HIDDEN_BOOK:
+        project = book.parent
+    else:
+        around = None if (book / ".git").exists() else find_repository(book)
+        project = around.work_tree if around else ours.work_tree if ours else here
+    return ours.work_tree if ours and ours.main_work_tree == project else project

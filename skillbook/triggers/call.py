@@ -105,6 +105,12 @@ class ToolCall:
         return " ".join(pairs)
 
     @cached_property
+    def looks_failed(self) -> bool:
+        """It failed, or a command's output reports an error while a pipe hides its status."""
+        report = r"(?m)^(?:\S+ )?(?i:error|fatal|panic)[:\[]|^(?:FAIL|Traceback|\w+Error\b)"
+        return bool(self.failed or (self.is_shell and re.search(report, self.output)))
+
+    @cached_property
     def plain_output(self) -> str:
         """The output in lower case, without colours, and with single spaces."""
         return " ".join(re.sub(r"\x1b\[[\d;]*m", "", self.output).casefold().split())

@@ -1,7 +1,7 @@
 """Whether one trigger fires on a tool call or a prompt."""
 
 import re
-from functools import partial
+from functools import lru_cache, partial
 
 from skillbook.triggers.commands import command_holds, command_is
 from skillbook.triggers.globs import glob_matches
@@ -31,12 +31,10 @@ def fires_on_prompt(trigger: "Trigger", text: str) -> bool:
     """The prompt holds each of the trigger's words, in any order, case and ending."""
     if "prompt" not in trigger:
         return False
-    from skillbook.text.words import terms
-
-    wanted = str(trigger["prompt"])
-    if roots := terms(wanted):
-        return roots <= terms(text)
-    return holds(text.casefold(), wanted.casefold())
+    wanted = str(trigger["prompt"]).casefold()
+    if wanted.isascii() and (stems := _stems(wanted)):
+        return stems <= _stems(text)
+    return all(word in text.casefold() for word in wanted.split())  # The stems are English.
 
 
 def holds(text: str, wanted: str) -> bool:
@@ -53,12 +51,22 @@ def program_key(words: str) -> str:
     return re.sub(r"[\d.]+$|\.(?:exe|cmd|bat)$|\*.*", "", program)
 
 
+@lru_cache(maxsize=8)
+def _stems(text: str) -> frozenset[str]:
+    from skillbook.text.words import singular, stem
+
+    words = re.findall(r"[^\W_]+", text.casefold())
+    stems = (stem(singular(word)) for word in words if word not in ("a", "an", "the"))
+    return frozenset(re.sub(r"(?<=\w)(\w)\1$", r"\1", one) for one in stems)  # As in "running".
+
+
 def _fires_on_command(trigger: "Trigger", call: "ToolCall") -> bool:
     words = str(trigger["command"])
     if not call.is_shell:
         named = any(glob_matches(words.lower(), name) for name in call.names)
         return named and _qualifies(trigger, partial(holds, call.argument_text))
-    if program_key(words) not in call.line.lower():
+    option = re.match(r"--[\w-]+|-[a-z]{4,}|\w+", str(trigger.get("with", "")))
+    if program_key(words) not in call.line.lower() or (option and option[0] not in call.line):
         return False  # Most calls end here, without the cost of the shell parser.
     return any(
         command_is(command, words) and _qualifies(trigger, partial(command_holds, command))

@@ -46,8 +46,8 @@ def pick(
     too_late = isinstance(event, str) or bool(event.output) or event.failed is not None
     found = []
     for candidate in candidates:
-        fired = [Firing(candidate, t, too_late) for t in candidate.triggers if _fires(t, event)]
-        if fired:
+        triggers = (t for t in candidate.triggers if _fires(t, event, candidate.own))
+        if fired := [Firing(candidate, trigger, too_late) for trigger in triggers]:
             found.append(max(fired, key=lambda firing: firing.rank))
     found.sort(key=lambda firing: firing.id)
     return sorted(found, key=lambda firing: firing.rank, reverse=True)[:limit]
@@ -57,5 +57,8 @@ def can_stop(trigger: "Trigger") -> bool:
     return "command" in trigger or "edit" in trigger
 
 
-def _fires(trigger: "Trigger", event: "ToolCall | str") -> bool:
-    return fires_on_prompt(trigger, event) if isinstance(event, str) else fires(trigger, event)
+def _fires(trigger: "Trigger", event: "ToolCall | str", own: bool) -> bool:
+    if isinstance(event, str):
+        return fires_on_prompt(trigger, event)
+    # A derived one may be a mere name, which any listing of the code would hold.
+    return fires(trigger, event) and (own or "error" not in trigger or event.looks_failed)

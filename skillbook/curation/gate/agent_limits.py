@@ -4,6 +4,7 @@ import re
 from collections import Counter
 
 from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.edits import changes_between
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.policy import Policy
 from skillbook.domain.skill import Skill
@@ -33,9 +34,12 @@ def check_change(
     was = old.skill
     if old.derived.written_by_person or was.pinned:
         whose = "a skill that a person wrote" if old.derived.written_by_person else "a pinned skill"
-        return _held(f"an agent rewrites {whose}")
+        only_triggers = changes_between(was, new).keys() == {"when"}
+        return _held(f"an agent {'sets triggers for' if only_triggers else 'rewrites'} {whose}")
     if new.pinned or Audience.of(new) != Audience.of(was):
         return _held("an agent changes its pin or its scope")
+    if was.stop and (new.when, new.stop) != (was.when, True):
+        return _held("an agent changes which calls it stops")
     if (new.valid_from, new.valid_until) != (was.valid_from, was.valid_until):
         return _held("an agent changes the dates on which it is valid")
     old_text, new_text = was.lesson.text, new.lesson.text

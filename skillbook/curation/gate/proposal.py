@@ -75,6 +75,12 @@ class Verdict:
         near = next((reason.near for reason in reasons if reason.near), None)
         return cls("held", message, near, tuple(dict.fromkeys(reason.code for reason in reasons)))
 
+    def also_held(self, reason: HoldReason) -> "Verdict":
+        if reason.code in self.codes:
+            return self
+        codes = (*self.codes, reason.code)
+        return Verdict("held", f"{self.reason}; {reason.message}", self.near, codes)
+
 
 def _added(old: str, new: str) -> str:
     old, new = old.removeprefix("\ufeff"), new.removeprefix("\ufeff")

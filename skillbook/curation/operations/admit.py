@@ -8,6 +8,7 @@ from skillbook.curation.adoption import record_origin
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate.agent_limits import word_count
 from skillbook.curation.gate.proposal import Proposal, Verdict
+from skillbook.curation.operations import stops
 from skillbook.curation.operations.inbox import hold
 from skillbook.domain.actor import Audience
 from skillbook.domain.delta import Operation
@@ -41,10 +42,15 @@ def admit(
     - `inactive`: it is bound for the archive, so nothing holds it.
     - `reindex`: later texts of this write are compared with it.
     """
+    asks_to_stop = not committed and stops.needs_a_person(proposal, request)
+    if asks_to_stop:
+        proposal = _stop_set_aside(proposal)
     draft, skill = context.draft, proposal.skill
     verdict = Verdict("applied")
     if not unchanged:
         verdict = context.gate.judge(proposal, approved=request.reviewed)
+    if asks_to_stop and verdict.outcome == "held":  # Approving it would turn `stop` on as well.
+        verdict = verdict.also_held(stops.NEEDS_A_PERSON)
     if verdict.outcome == "duplicate" and (committed or request.source == "adopted"):
         verdict = Verdict("applied")
     if inactive and verdict.outcome in ("applied", "held"):
@@ -57,6 +63,8 @@ def admit(
             draft.record(skill.id, "reject", reason=verdict.reason, path=folder)
         if reindex:
             context.reindex(skill.id)
+    if asks_to_stop and verdict.outcome == "applied" and not inactive:
+        return _with_stop_proposed(context, proposal, request, verdict)
     return verdict
 
 
@@ -88,6 +96,26 @@ def not_admitted(
         return Result(op.op, verdict.outcome, None, reason)
     name = draft.entry(near).skill.name if draft.exists(near) else None
     return Result(op.op, verdict.outcome, near, verdict.reason, name)
+
+
+def _stop_set_aside(proposal: Proposal) -> Proposal:
+    """The rest goes through the gate without it. If there is no rest, the whole waits."""
+    rest = stops.without_stop(proposal)
+    if rest.old_skill and not (changes_between(rest.old_skill, rest.skill) or rest.files):
+        return replace(rest, hold_reasons=[stops.NEEDS_A_PERSON])
+    return rest
+
+
+def _with_stop_proposed(
+    context: WriteContext, proposal: Proposal, request: WriteRequest, verdict: Verdict
+) -> Verdict:
+    waiting = stops.propose_stop(context, proposal.skill.id, request, proposal.reason)
+    note = (
+        f"it stops no call until a person runs `skillbook approve {waiting.id}`"
+        if waiting
+        else "`stop` stays off, since it has no command or edit trigger or a person has refused it"
+    )
+    return replace(verdict, reason=note)
 
 
 def _write(draft: Draft, proposal: Proposal, request: WriteRequest, on_disk: bool) -> None:

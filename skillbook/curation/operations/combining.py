@@ -58,6 +58,8 @@ def may_absorb(draft: Draft, kept: CatalogEntry, duplicate: CatalogEntry) -> boo
         and (
             "learned" in sources or wording_key(skill.description) in map(wording_key, descriptions)
         )
+        and all(trigger in other.when for trigger in skill.when)
+        and skill.stop <= other.stop
         and _extras(draft, duplicate).items() <= _extras(draft, kept).items()
         and not kept_both(draft, duplicate, kept)
     )

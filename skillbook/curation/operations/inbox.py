@@ -72,6 +72,8 @@ def close(
     """The record outlives the file, which a repeated squash merge can bring back."""
     context.release(entry)
     details = {"entry": entry.id, "held_because": entry.reason, **details}
+    if proposed := [field for field in ("when", "stop") if entry.operation.get(field)]:
+        details["proposed"] = proposed  # So that what a person refused is not proposed again.
     context.draft.record(entry.skill, kind, **details)
 
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate import agent_limits
-from skillbook.curation.gate.proposal import Proposal
-from skillbook.curation.operations import authoring, unconfirmed
+from skillbook.curation.gate.proposal import Proposal, Verdict
+from skillbook.curation.operations import authoring, stops, unconfirmed
 from skillbook.curation.operations.admit import admit, not_admitted
 from skillbook.curation.operations.combining import absorb
+from skillbook.domain import limits
 from skillbook.domain.actor import Audience
-from skillbook.domain.delta import Add, Combine, Supersede, Update
+from skillbook.domain.delta import Add, Combine, SkillFields, Supersede, Update
 from skillbook.domain.edits import changes_between
 from skillbook.domain.ids import new_skill_id
 from skillbook.domain.inbox_entry import InboxEntry
@@ -19,6 +20,7 @@ from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText
 from skillbook.errors import InvalidError
 from skillbook.store.catalog import CatalogEntry
+from skillbook.triggers.faults import faults_of
 
 
 def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Result:
@@ -28,6 +30,7 @@ def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Re
     skill_id = request.skill_id or new_skill_id(section)
     text = authoring.new_text(op, skill_id, author, draft.layout.config, old.skill if old else None)
     skill = _placed(context, text, None)
+    stops.require_a_trigger_to_stop(skill)
     reasons = agent_limits.check_new(skill, author)
     if old:
         reasons = agent_limits.check_change(old, skill, author, draft.policy, new_meaning=True)
@@ -56,7 +59,7 @@ def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Re
             old.skill.id, "archive", author, path=old.folder, cause="superseded", by_skill=skill_id
         )
         context.reindex(old.skill.id)
-    return Result(op.op, "applied", skill_id, name=skill.name)
+    return Result(op.op, "applied", skill_id, _remarks(op, verdict), skill.name)
 
 
 def add_again(
@@ -84,7 +87,7 @@ def update(context: WriteContext, op: Update, request: WriteRequest) -> Result:
     verdict = admit(context, proposal, request)
     if verdict.outcome != "applied":
         return not_admitted(context, op, request, proposal, verdict)
-    return Result(op.op, "applied", old.skill.id, name=proposal.skill.name)
+    return Result(op.op, "applied", old.skill.id, _remarks(op, verdict), proposal.skill.name)
 
 
 def combine(context: WriteContext, op: Combine, request: WriteRequest) -> Result:
@@ -96,6 +99,8 @@ def combine(context: WriteContext, op: Combine, request: WriteRequest) -> Result
         raise InvalidError("the skills have different scopes; give them the same one first")
     tags = list(dict.fromkeys(tag for entry in entries for tag in entry.skill.tags))
     op = op.model_copy(update={"skills": ids, "tags": op.tags or tags or None})
+    if op.when is None:
+        op = op.model_copy(update=_combined_triggers([entry.skill for entry in entries], op.stop))
     proposal = _edit(context, kept, op, None, request)
     policy = context.draft.policy
     found = (agent_limits.check_change(e, proposal.skill, request.author, policy) for e in entries)
@@ -104,7 +109,20 @@ def combine(context: WriteContext, op: Combine, request: WriteRequest) -> Result
     if verdict.outcome != "applied":
         return not_admitted(context, op, request, proposal, verdict)
     absorb(context, kept, others, request, op.reason)
-    return Result(op.op, "applied", ids[0], name=proposal.skill.name)
+    return Result(op.op, "applied", ids[0], _remarks(op, verdict), proposal.skill.name)
+
+
+def _combined_triggers(skills: list[Skill], stop: bool | None) -> dict[str, object]:
+    """All their triggers, unless that would make a trigger stop calls that did not before."""
+    stopping = [skill for skill in skills if skill.stop and stop is not False]
+    triggers = {str(trigger): trigger for skill in stopping or skills for trigger in skill.when}
+    when = list(triggers.values())[: limits.TRIGGERS]
+    return {"when": when or None, "stop": True if stopping else stop}
+
+
+def _remarks(op: SkillFields, verdict: Verdict) -> str | None:
+    faults = (fault for trigger in op.when or () for fault in faults_of(trigger))
+    return "; ".join(filter(None, (verdict.reason, *faults))) or None
 
 
 def _edit(
@@ -117,6 +135,8 @@ def _edit(
     old_text = context.draft.text(old)
     text = authoring.edited_text(old_text, old.written, op, body)
     skill = _placed(context, text, old)
+    if op.stop or op.when is not None:
+        stops.require_a_trigger_to_stop(skill)
     return Proposal(
         text,
         skill,

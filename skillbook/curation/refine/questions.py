@@ -135,7 +135,9 @@ def _withdraw_outdated(refining: RefinePass) -> None:
 
 
 def _waiting(draft: Draft) -> list[InboxEntry]:
-    return [entry for entry in draft.inbox.values() if entry.actor == str(REFINE_REQUEST.author)]
+    """Its questions. The updates that it proposes hold a model's triggers."""
+    ours = (entry for entry in draft.inbox.values() if entry.actor == str(REFINE_REQUEST.author))
+    return [entry for entry in ours if entry.operation["op"] != "update"]
 
 
 def _is_answered(draft: Draft, entry: CatalogEntry, near: CatalogEntry | None = None) -> bool:

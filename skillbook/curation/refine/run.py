@@ -19,6 +19,12 @@ from skillbook.curation.refine.removals import (
     enforce_budget,
     reject_harmful,
 )
+from skillbook.curation.refine.triggers import (
+    TriggerSource,
+    WrittenTriggers,
+    lacking_triggers,
+    propose_triggers,
+)
 from skillbook.curation.writer import LockedWriter, PlanResult, Writer
 from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import EmbedderError, InvalidError, SkillbookError
@@ -44,7 +50,12 @@ class RefineReport(DeltaResult):
 
 
 def refine(
-    writer: Writer, *, budget: int | None = None, include_new: bool = False, dry_run: bool = False
+    writer: Writer,
+    *,
+    budget: int | None = None,
+    include_new: bool = False,
+    dry_run: bool = False,
+    trigger_source: TriggerSource | None = None,
 ) -> RefineReport:
     """`budget` stands in for the policy's. `include_new` lets it archive untried lessons too."""
     is_agent = writer.actor().is_agent
@@ -57,6 +68,8 @@ def refine(
         raise InvalidError("the budget must be over 0; give it in tokens")
     _embed_beforehand(writer)
     planner = _RefinePlan(budget, include_new)
+    if trigger_source:  # Before the lock, for which no other writer should wait on a model.
+        planner.triggers = trigger_source(lacking_triggers(writer.new_context().draft))
     done = writer.write("refine", planner.plan, dry_run=dry_run, judges_text=False)
     results = done.results
     if is_agent:  # What is archived, held or out of its scope is not an agent's to see.
@@ -87,6 +100,7 @@ class _RefinePlan:
     budget: int | None = None
     include_new: bool = False
     after: DeltaResult | None = None
+    triggers: WrittenTriggers = field(default_factory=WrittenTriggers)
     report: RefineReport = field(default_factory=RefineReport)
 
     def plan(self, context: WriteContext) -> PlanResult:
@@ -102,6 +116,7 @@ class _RefinePlan:
         enforce_budget(refining, budget, after=after, include_new=self.include_new)
         reject_harmful(refining)
         archive_expired(refining)
+        propose_triggers(refining, self.triggers)
         ask(refining, self._fresh() if unprompted else None)
         self.report = RefineReport(
             budget=budget,

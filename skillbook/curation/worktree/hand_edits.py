@@ -109,7 +109,7 @@ def _take(context: WriteContext, edit: HandEdit, adopting: bool) -> Result | Non
         result = _hold_folder(context, edit, proposal, verdict)
     elif verdict.outcome == "applied":
         _accept_paths(draft, edit, proposal.skill.id)
-        result = Result(op, "applied", proposal.skill.id, None, written.name)
+        result = Result(op, "applied", proposal.skill.id, verdict.reason, written.name)
     else:
         rejected = committed and proposal.skill.id in draft.rewrites
         left = f"{written.path} is left as it is, because {verdict.reason}"

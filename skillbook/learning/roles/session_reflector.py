@@ -36,7 +36,7 @@ _MOST_TRIGGERS = 6
 _NAME_WORDS = 5
 
 
-class _TriggerReply(Shape):
+class TriggerReply(Shape):
     always: bool = False
     command: str = ""
     edit: str = ""
@@ -54,7 +54,7 @@ class _SessionLesson(Shape):
     name: str = ""
     about: Annotated[About, BeforeValidator(lowered)] = "project"
     section: str = Field("", json_schema_extra={"enum": list(SECTIONS)})
-    when: list[_TriggerReply] = Field(default_factory=list)
+    when: list[TriggerReply] = Field(default_factory=list)
     steps: SkipJsonSchema[list[int]] = Field(default_factory=list)
     """A `command:` script that was written for runs cites steps, and quotes nothing."""
 

@@ -1,0 +1,57 @@
+"""Find triggers that are well formed and yet cannot do what their author meant."""
+
+import re
+
+from skillbook.domain.triggers import Trigger, format_triggers
+from skillbook.text.words import subject_words
+from skillbook.triggers.globs import glob_matches
+
+_EVERYDAY_COMMANDS = frozenset(("cd", "ls", "cat", "echo", "git", "bash", "sh"))
+_EVERYDAY_OUTPUT = frozenset(("error", "errors", "err", "fail", "failed", "failure", "warning"))
+_UNLIKE_FILES = ("a/b/c/main.py", "docs/x/guide.md", "q/7/Z.zz")
+_PATTERN_SIGNS = re.compile(r"^\^|\w\$$|(?<![\w:.])\\[bdsw]|\\[bdsw][+*]|\\[.(]|\(\?[a-z:=!]")
+# In code and in globs these are everyday text: `import java.util.*`, `main.*`, `(a|b)`.
+_PATTERN_SIGNS_IN_WORDS = re.compile(r"\.[*+]|\w\|\w|\][*+]")
+
+
+def faults_of(trigger: Trigger) -> list[str]:
+    """Each as a phrase that names the trigger and the remedy."""
+    shown, faults = format_triggers([trigger]), []
+    if is_too_broad(trigger):
+        faults.append(
+            f"the trigger `{shown}` fires on nearly everything; narrow it, or use `always`"
+        )
+    if is_regular_expression(trigger):
+        faults.append(
+            f"the trigger `{shown}` looks like a regular expression, but is matched as it stands; "
+            "write plain words or a glob, with one trigger for each alternative"
+        )
+    return faults
+
+
+def is_too_broad(trigger: Trigger) -> bool:
+    kind, text = next(iter(trigger)), str(next(iter(trigger.values())))
+    if kind == "always" or "with" in trigger:
+        return False
+    if kind == "command":
+        return text in _EVERYDAY_COMMANDS or not text.strip("* ")
+    if kind == "edit":
+        return all(glob_matches(text, path) for path in _UNLIKE_FILES)
+    if kind == "error":
+        too_short = len(text) < 3 and text.isascii()
+        return too_short or text.casefold().strip(":!. ") in _EVERYDAY_OUTPUT
+    return " " not in text and not subject_words(text)
+
+
+def is_regular_expression(trigger: Trigger) -> bool:
+    for key, value in trigger.items():
+        text = str(value)
+        if key == "edit":
+            found = re.search(r"^\^|\$$|\\\.|^\.\*\.|/\.\*\.|\w\|\w", text)
+        elif key in ("with", "without"):
+            found = re.search(r"\\[bdsw][+*]|\(\?[a-z:=!]|\.\*\w", text)
+        else:
+            found = _PATTERN_SIGNS.search(text) or _PATTERN_SIGNS_IN_WORDS.search(text)
+        if found:
+            return True
+    return False
