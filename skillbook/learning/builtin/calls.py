@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from skillbook.learning.builtin.arguments import Correction, Leaves, leaves_of, named
 from skillbook.learning.builtin.errors import TOOL_GRAMMAR, classify
-from skillbook.learning.builtin.failures import ToolCall, is_unfinished_work
+from skillbook.learning.builtin.failures import TriedCall, is_unfinished_work
 from skillbook.learning.builtin.first_signatures import first_call_signature
 from skillbook.learning.builtin.incident import ClassifiedError, Cure, Incident
 from skillbook.learning.builtin.masking import masked
@@ -24,7 +24,7 @@ _READING = re.compile(
 
 
 def call_incident(
-    refused: ToolCall, earlier: list[ToolCall], later: list[ToolCall], names: Collection[str]
+    refused: TriedCall, earlier: list[TriedCall], later: list[TriedCall], names: Collection[str]
 ) -> Incident | None:
     tool, given = refused.step.tool, leaves_of(refused.step.arguments)
     if is_unfinished_work(refused.step) or _EXPLORING.search(refused.message):
@@ -91,7 +91,7 @@ def _blamed(given: Leaves, message: str, error: ClassifiedError) -> list[str]:
     return sorted(filter(suspicion, given), key=lambda path: -suspicion(path))
 
 
-def _same_job(refused: ToolCall, other: ToolCall, blamed: list[str]) -> bool:
+def _same_job(refused: TriedCall, other: TriedCall, blamed: list[str]) -> bool:
     """A later call of the tool is a retry unless it is plainly about another record."""
     if other.step.tool != refused.step.tool:
         return False
@@ -103,12 +103,12 @@ def _same_job(refused: ToolCall, other: ToolCall, blamed: list[str]) -> bool:
 
 
 def _cure(
-    refused: ToolCall, retries: list[ToolCall], blamed: list[str], error: ClassifiedError
+    refused: TriedCall, retries: list[TriedCall], blamed: list[str], error: ClassifiedError
 ) -> list[str]:
     """The changed arguments that this error accounts for, when later errors forced others."""
     given = leaves_of(refused.step.arguments)
 
-    def changed_in(retry: ToolCall) -> list[str]:
+    def changed_in(retry: TriedCall) -> list[str]:
         other = leaves_of(retry.step.arguments)
         return [path for path in {**given, **other} if given.get(path) != other.get(path)]
 
@@ -122,7 +122,7 @@ def _cure(
     return [path for path in lasting if path in at_once]
 
 
-def _source_of(given: Leaves, taken: Leaves, path: str, tool: str, history: list[ToolCall]) -> str:
+def _source_of(given: Leaves, taken: Leaves, path: str, tool: str, history: list[TriedCall]) -> str:
     """The tool whose result says most about the accepted value, the latest of equals."""
     old, texts = given.get(path, []), [v for v in taken.get(path, []) if isinstance(v, str)]
     new = {word for text in texts for word in text.split() if word not in str(old) and word[3:]}
@@ -138,14 +138,14 @@ def _source_of(given: Leaves, taken: Leaves, path: str, tool: str, history: list
     return best
 
 
-def _finder_of(subject: str, history: list[ToolCall]) -> str:
+def _finder_of(subject: str, history: list[TriedCall]) -> str:
     """A tool of the run that searches for things of this kind."""
     tools = (attempt.step.tool for attempt in history if not attempt.failed)
     searching = (tool for tool in tools if stems_in(tool) & {"search", "list"})
     return next((tool for tool in searching if stems_in(subject) <= stems_in(tool)), "")
 
 
-def _prerequisite(refused: ToolCall, between: list[ToolCall]) -> list[Cure]:
+def _prerequisite(refused: TriedCall, between: list[TriedCall]) -> list[Cure]:
     """The call that made the very same arguments acceptable."""
     done = [
         each.step.tool
@@ -165,7 +165,7 @@ def _prerequisite(refused: ToolCall, between: list[ToolCall]) -> list[Cure]:
     return [Cure(f"calling {first} first", advice, label, named=named, guessed=not hinted)]
 
 
-def _other_tool(refused: ToolCall, later: list[ToolCall], error: ClassifiedError) -> list[Cure]:
+def _other_tool(refused: TriedCall, later: list[TriedCall], error: ClassifiedError) -> list[Cure]:
     """A sibling tool that did the job straight afterwards."""
     name = words_in(refused.step.tool)
     for other in later[:3]:
@@ -185,7 +185,7 @@ def _other_tool(refused: ToolCall, later: list[ToolCall], error: ClassifiedError
     return []
 
 
-def _acts_on_the_same(refused: ToolCall, other: ToolCall) -> bool:
+def _acts_on_the_same(refused: TriedCall, other: TriedCall) -> bool:
     record = list(refused.step.arguments.items())[:1]
     acts = not (_READING.search(other.step.tool) or _THINKING.search(other.step.tool))
     return acts and any(other.step.arguments.get(key) == value for key, value in record)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from skillbook.learning.builtin.command_changes import command_fixes, essentials
 from skillbook.learning.builtin.errors import SHELL_GRAMMAR, classify
-from skillbook.learning.builtin.failures import ToolCall, is_unfinished_work
+from skillbook.learning.builtin.failures import TriedCall, is_unfinished_work
 from skillbook.learning.builtin.first_signatures import first_command_signatures
 from skillbook.learning.builtin.incident import ClassifiedError, Cure, Incident
 from skillbook.learning.builtin.invocation import Invocation
@@ -28,7 +28,7 @@ _WRONG_NAME = re.compile(
 
 
 def command_incident(
-    refused: ToolCall, later: list[ToolCall], names: Collection[str], task: str, in_session: bool
+    refused: TriedCall, later: list[TriedCall], names: Collection[str], task: str, in_session: bool
 ) -> Incident | None:
     command = culprit_in(refused, later)
     before = Invocation.of(command)
@@ -51,7 +51,7 @@ def command_incident(
 
 
 def _incident(
-    first_try: Retry, error: ClassifiedError, later: list[ToolCall], task: str, in_session: bool
+    first_try: Retry, error: ClassifiedError, later: list[TriedCall], task: str, in_session: bool
 ) -> Incident | None:
     refused, command = first_try
     before = Invocation.of(command)
@@ -87,7 +87,7 @@ def _incident(
 
 
 def _with_cure(
-    incident: Incident, refused: Retry, between: list[ToolCall], retries: list[Retry], task: str
+    incident: Incident, refused: Retry, between: list[TriedCall], retries: list[Retry], task: str
 ) -> Incident | None:
     error, accepted = incident.error, retries[-1]
     before = Invocation.of(refused.command)
@@ -120,7 +120,7 @@ def _with_cure(
     return replace(incident, fixes=tuple(fixes), working_form=form)
 
 
-def _done_meanwhile(refused: Retry, between: list[ToolCall], accepted: Retry) -> list[Command]:
+def _done_meanwhile(refused: Retry, between: list[TriedCall], accepted: Retry) -> list[Command]:
     done = [command for attempt in between if not attempt.failed for command in attempt.commands]
     done += accepted.attempt.commands[: accepted.attempt.commands.index(accepted.command)]
     retried = accepted.command.words[:3]
@@ -128,7 +128,7 @@ def _done_meanwhile(refused: Retry, between: list[ToolCall], accepted: Retry) ->
     return [c for c in done if c not in refused.attempt.commands]
 
 
-def _classified(refused: ToolCall, before: Invocation, names: Collection[str]) -> ClassifiedError:
+def _classified(refused: TriedCall, before: Invocation, names: Collection[str]) -> ClassifiedError:
     outline, shown = masked_command_error(refused.message, before, refused.commands, names)
     if outline == "Access is denied." and before.program.startswith("."):
         outline = _NOT_EXECUTABLE  # Windows does not say to what.

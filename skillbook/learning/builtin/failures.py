@@ -86,7 +86,7 @@ _MAY_BE_ERROR = re.compile(
 _TESTS_PASSED = re.compile(r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b|result: ok", re.M)
 
 
-class ToolCall:
+class TriedCall:
     """A tool call with a result, and what has been read from it."""
 
     __slots__ = ("commands", "failed", "message", "step")
@@ -97,7 +97,7 @@ class ToolCall:
         self.failed = has_failed(step)
         self.message = error_message(step.result or "", bool(self.commands)) if self.failed else ""
 
-    def fails_like(self, other: "ToolCall") -> bool:
+    def fails_like(self, other: "TriedCall") -> bool:
         return self.failed and _outline(self.message) == _outline(other.message)
 
 
@@ -126,7 +126,7 @@ def is_mistake(step: Step) -> bool:
     Unfinished work, looking around, the mechanics of the agent's own tools, a passing fault and a
     person's refusal are no mistakes.
     """
-    attempt = ToolCall(step)
+    attempt = TriedCall(step)
     message = attempt.message
     if not message or is_own_tool(step) or is_unfinished_work(step):
         return False

@@ -8,7 +8,7 @@ from skillbook.domain.run import REPLY_TOOL, Run
 from skillbook.learning.builtin.calls import call_incident
 from skillbook.learning.builtin.commands import command_incident
 from skillbook.learning.builtin.errors import classify
-from skillbook.learning.builtin.failures import ToolCall, is_mistake, is_passing_or_declined
+from skillbook.learning.builtin.failures import TriedCall, is_mistake, is_passing_or_declined
 from skillbook.learning.builtin.first_signatures import first_call_signature
 from skillbook.learning.builtin.incident import Cure, Incident
 from skillbook.learning.builtin.masking import masked, names_met
@@ -36,7 +36,7 @@ def find_incidents(run: Run) -> list[Incident]:
 
 def _incidents(run: Run) -> Iterator[Incident]:
     names = names_met(run.steps)
-    attempts = [ToolCall(step) for step in run.steps if step.result is not None]
+    attempts = [TriedCall(step) for step in run.steps if step.result is not None]
     for index, attempt in enumerate(attempts):
         if not attempt.message or is_passing_or_declined(attempt.message):
             continue
@@ -60,7 +60,7 @@ def _incidents(run: Run) -> Iterator[Incident]:
         yield replace(incident, error_text=text)
 
 
-def _reply_incident(attempt: ToolCall, later: list[ToolCall]) -> Incident:
+def _reply_incident(attempt: TriedCall, later: list[TriedCall]) -> Incident:
     error = classify(masked(attempt.message, ()), ())
     recovered = any(each.step.tool != REPLY_TOOL for each in later)
     fixes = (Cure("sending the reply again in the required form"),) if recovered else ()

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 
 from skillbook.learning.builtin.errors import Grammar, classify
-from skillbook.learning.builtin.failures import ToolCall
+from skillbook.learning.builtin.failures import TriedCall
 from skillbook.learning.builtin.invocation import Invocation
 from skillbook.learning.builtin.masking import masked_command_error
 from skillbook.learning.builtin.messages import HEADLINES, extract_message
@@ -52,7 +52,7 @@ def first_call_signature(message: str, tool: str, parameter: str = "", form: str
 
 
 def first_command_signatures(
-    refused: ToolCall, culprit: Command, names: Collection[str], cure: str
+    refused: TriedCall, culprit: Command, names: Collection[str], cure: str
 ) -> tuple[str, ...]:
     """The signature that version 1 gives this output, and the one for the same in bash's words."""
     then = named_or_last(refused)

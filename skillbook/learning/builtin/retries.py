@@ -5,7 +5,7 @@ from collections.abc import Callable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from skillbook.learning.builtin.failures import ToolCall, inspects_code, is_unfinished_work
+from skillbook.learning.builtin.failures import TriedCall, inspects_code, is_unfinished_work
 from skillbook.learning.builtin.incident import ClassifiedError
 from skillbook.learning.builtin.invocation import Invocation
 from skillbook.learning.builtin.prose import mentions, words_in
@@ -32,7 +32,7 @@ _NO_SUCH_SUBCOMMAND = re.compile(
 
 
 class Retry(NamedTuple):
-    attempt: ToolCall
+    attempt: TriedCall
     command: Command
 
     @property
@@ -51,7 +51,7 @@ class Retry(NamedTuple):
         return silenced or any(c.plain[0] in ("grep", "rg", "wc") for c in pipeline[1:])
 
 
-def culprit_in(attempt: ToolCall, later: list[ToolCall]) -> Command:
+def culprit_in(attempt: TriedCall, later: list[TriedCall]) -> Command:
     """The command of a line that failed: the one that the error is about, or that was changed."""
     commands, message = attempt.commands, attempt.message
     for command in commands:
@@ -75,7 +75,7 @@ def culprit_in(attempt: ToolCall, later: list[ToolCall]) -> Command:
     return named_or_last(attempt)
 
 
-def named_or_last(attempt: ToolCall) -> Command:
+def named_or_last(attempt: TriedCall) -> Command:
     """The command that the output names, or else the last one that acts."""
     output = attempt.step.result or ""
     for command in attempt.commands:
@@ -92,7 +92,7 @@ def is_rehearsal(command: Command) -> bool:
     return "--dry-run" in command.words
 
 
-def retries_of(refused: Command, error: ClassifiedError, later: list[ToolCall]) -> list[Retry]:
+def retries_of(refused: Command, error: ClassifiedError, later: list[TriedCall]) -> list[Retry]:
     """The later tries, up to the first that gets through."""
     # The same request with another path is a retry, however much later it comes.
     near = later if error.kind == "no-route" else later[:_REACH]
@@ -106,7 +106,7 @@ def retries_of(refused: Command, error: ClassifiedError, later: list[ToolCall]) 
 def _matching(
     refused: Command,
     error: ClassifiedError,
-    later: list[ToolCall],
+    later: list[TriedCall],
     matches: Callable[[Command, Command, ClassifiedError], bool],
 ) -> list[Retry]:
     retries = []
