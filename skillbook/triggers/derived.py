@@ -171,4 +171,5 @@ def _rivals(text: str) -> Iterator[Trigger]:
     }
     for group in programs.RIVALS:
         if chosen.intersection(group):
-            yield from ({"command": program} for program in group if program not in chosen)
+            for program in sorted({*group} - chosen):
+                yield {"command": program}

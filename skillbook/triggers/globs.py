@@ -16,7 +16,7 @@ def glob_matches(glob: str, path: str) -> bool:
 
 def alternatives(glob: str) -> list[str]:
     """`*.ts` and `*.tsx` for `*.{ts,tsx}`."""
-    done, waiting = [], [glob]
+    done, waiting = list[str](), [glob]
     while waiting and len(done) < _MOST_ALTERNATIVES:
         one = waiting.pop()
         if "{" in one and (found := re.search(r"\{([^{}]*)\}", one)):
