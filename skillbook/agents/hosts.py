@@ -25,6 +25,8 @@ class ServerFile(NamedTuple):
     """Beside the command. Some agents would wait only 5 or 10 seconds for a server to start."""
     one_list: bool = False
     """The program and its arguments are one list."""
+    file_settings: Mapping[str, object] = {}
+    """At the top of the file, unless the user has set them."""
 
 
 class Places(NamedTuple):
@@ -103,7 +105,10 @@ class Host(NamedTuple):
 
 def _codex(folder: Path, skills: Path) -> Places:
     settings = {"startup_timeout_sec": 30, "env_vars": _CODEX_VARIABLES}
-    server = ServerFile(folder / "config.toml", "mcp_servers", settings)
+    # By itself Codex waits a second for the tools. With `required` on the server it would wait too,
+    # but refuse to start once the program is gone. `uninstall` knows our number from the user's.
+    wait = {"mcp_optional_startup_grace_ms": 9_900}
+    server = ServerFile(folder / "config.toml", "mcp_servers", settings, file_settings=wait)
     return Places((server,), skills, folder / "hooks.json")
 
 

@@ -2,7 +2,9 @@ import json
 import os
 import shutil
 import stat
+import subprocess
 import sysconfig
+import tomllib
 
 import pytest
 from skills_ref import validate
@@ -17,6 +19,7 @@ THEIRS = {
     ".claude/settings.local.json": json.dumps({"hooks": {"Stop": [THEIR_HOOK], "SessionEnd": []}}),
     ".codex/config.toml": '# Mine\nmodel = "o3"\n',
     ".cursor/mcp.json": '{"mcpServers": {}}',
+    ".cursor/hooks.json": '{"version": 1, "hooks": {"stop": [{"command": "./notify.sh"}]}}',
     ".gemini/settings.json": '{\n    // Mine\n    "theme": "dark"\n}\n',
     ".vscode/mcp.json": "{}\n",
     "opencode.jsonc": '{\n  "$schema": "https://opencode.ai/config.json",\n}\n',
@@ -204,3 +207,38 @@ def test_another_server_by_our_name_is_not_permitted(cli, project, book):
     write(project, {".mcp.json": '{"mcpServers": {"skillbook": {"url": "https://a.example"}}}'})
     cli("install", "claude-code", cwd=project)
     assert "mcp__skillbook" not in (project / ".claude/settings.local.json").read_text()
+
+
+def test_the_users_own_codex_settings_stay(cli, project, book):
+    theirs = "#:schema codex.json\nmcp_optional_startup_grace_ms = 0\n"
+    tuned = '\n[mcp_servers.skillbook]\ncommand = "skillbook"\nargs = ["serve"]\nenv_vars = ["A"]\n'
+    write(project, {".codex/config.toml": theirs + tuned})
+    cli("install", "codex", cwd=project)
+    config = tomllib.loads((project / ".codex/config.toml").read_text())
+    assert {"A", "HF_HOME"} <= set(config["mcp_servers"]["skillbook"]["env_vars"])
+    cli("uninstall", "codex", cwd=project)
+    assert (project / ".codex/config.toml").read_text() == theirs
+
+
+def test_an_old_plugin_is_replaced_and_someone_elses_is_not(cli, project, book):
+    plugin = project / ".opencode/plugins/skillbook.js"
+    cli("install", "opencode", cwd=project)
+    current = plugin.read_text()
+    plugin.write_text(current + "// An older version\n")
+    assert "the plugin is out of date" in cli("doctor", cwd=project).out
+    cli("install", "opencode", cwd=project)
+    assert plugin.read_text() == current
+    plugin.write_text("export const Mine = 1\n")
+    assert "rename it" in cli("install", "opencode", cwd=project).err
+    assert plugin.read_text() == "export const Mine = 1\n"
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "copilot"])
+def test_a_program_that_is_gone_makes_copilot_deny_no_call(cli, project, book, agent):
+    cli("install", agent, cwd=project)
+    (entry,) = json.loads(HOSTS[agent].in_project(project).hooks.read_bytes())["hooks"][
+        "PreToolUse"
+    ]
+    command = entry.get("hooks", [entry])[0]["command"].replace("skillbook hook", "gone hook")
+    done = subprocess.run(command, shell=True, capture_output=True)
+    assert done.returncode == 0 and b"gone" in done.stderr

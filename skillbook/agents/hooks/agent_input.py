@@ -1,30 +1,9 @@
-"""Read what each agent sends to a hook. Tool calls come out under Claude Code's names."""
+"""Read what each agent sends to a hook."""
 
 import json
 import re
 
 Sent = dict[str, object]
-
-_TOOLS = {
-    "run_shell_command": "Bash",  # Gemini CLI
-    "write_file": "Write",
-    "replace": "Edit",
-    "read_file": "Read",
-    "Shell": "Bash",  # Cursor
-    "bash": "Bash",  # OpenCode
-    "write": "Write",
-    "edit": "Edit",
-    "read": "Read",
-}
-_FILE_ARGUMENTS = {
-    "path": "file_path",  # Copilot
-    "file_text": "content",
-    "old_str": "old_string",
-    "new_str": "new_string",
-    "filePath": "file_path",  # OpenCode
-    "oldString": "old_string",
-    "newString": "new_string",
-}
 
 
 def text_in(sent: Sent, *keys: str) -> str:
@@ -48,17 +27,18 @@ def working_folder(sent: Sent) -> str:
     return text_in(sent, "cwd") or (str(roots[0]) if isinstance(roots, list) and roots else "")
 
 
-def tool_call(sent: Sent) -> tuple[str, Sent]:
-    """The tool's name and its arguments. A patch is `apply_patch`, with its text in `command`."""
-    name, given = text_in(sent, "tool_name"), sent.get("tool_input")
-    name = _TOOLS.get(name, name)
-    arguments = _object(given) or {"input": given} if isinstance(given, str) else _object(given)
-    patch = text_in(arguments, "input", "patch", "patchText")
-    if name in ("Edit", "apply_patch") and patch:
-        return "apply_patch", {"command": patch}
-    if name in ("Read", "Write", "Edit"):
-        arguments = {_FILE_ARGUMENTS.get(key, key): value for key, value in arguments.items()}
-    return name, arguments
+def typed_prompt(sent: Sent) -> str:
+    """Gemini CLI puts what the start hook said in front of the person's words."""
+    prompt = text_in(sent, "prompt")
+    if prompt.startswith("<hook_context>"):
+        return prompt.partition("</hook_context>")[2].lstrip()
+    return prompt
+
+
+def tool_arguments(sent: Sent) -> Sent:
+    """A patch may come as bare text."""
+    given = sent.get("tool_input")
+    return _object(given) or ({"input": given} if given and isinstance(given, str) else {})
 
 
 def tool_result(agent: str, sent: Sent) -> tuple[str, bool | None]:

@@ -14,7 +14,7 @@ _EVENT_NAMES = {
     "tool": "PreToolUse",
     "result": "PostToolUse",
 }
-_SIGNS = {"<": "less-than sign", ">": "greater-than sign", "&": "ampersand"}
+_SIGNS = {"<": "less-than sign", ">": "greater-than sign"}
 
 
 def output_text(event: HookEvent, reply: HookReply) -> str:
@@ -46,9 +46,11 @@ def _tagged(text: str) -> str:
 
 
 def _escapes_explained(context: str) -> str:
-    """Gemini CLI turns `2>&1` into `2&gt;&amp;1`, and the signs in this sentence likewise."""
-    signs = ", ".join(f"{sign} is the {name}" for sign, name in _SIGNS.items() if sign in context)
-    return signs and f"\n\nThis text is HTML-escaped: {signs}. Commands need the plain signs."
+    """Gemini CLI turns `2>&1` into `2&gt;&1`, and the signs in this sentence likewise."""
+    signs = " and ".join(
+        f"{sign} stands for the {name}" for sign, name in _SIGNS.items() if sign in context
+    )
+    return signs and f"\n\nIn this text, {signs}. Write the plain sign in a command or a file."
 
 
 def _decision(reply: HookReply) -> Output:

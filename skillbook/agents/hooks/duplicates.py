@@ -7,8 +7,11 @@ come before the user's.
 import json
 import os
 import re
+from pathlib import Path
 
 from skillbook.agents.hooks.event import HookEvent
+from skillbook.errors import NotFoundError
+from skillbook.git.repository import find_repository
 
 PROJECT_HOOKS = {
     "claude-code": ".claude/settings.local.json",
@@ -26,38 +29,38 @@ def another_hook_answers(event: HookEvent) -> bool:
     return any(_same_book(other, event) for other in others)
 
 
-def _files_ahead(event: HookEvent) -> list[str]:
+def reads_main_checkout(agent: str, worktree: Path) -> bool:
+    """Whether the agent, in a linked worktree, runs the hooks of the main checkout."""
+    return agent == "claude-code" or (agent == "codex" and (worktree / ".codex").is_dir())
+
+
+def _files_ahead(event: HookEvent) -> list[Path]:
     borrowed = event.agent != event.installed_for
     if event.agent not in PROJECT_HOOKS or not (borrowed or event.user_wide):
         return []
-    top = _project_top(event.cwd)
-    files = [os.path.join(top, PROJECT_HOOKS[event.agent])]
+    repository = find_repository(event.folder)
+    top = repository.work_tree if repository else event.folder
+    files = [top / PROJECT_HOOKS[event.agent]]
+    if repository and reads_main_checkout(event.agent, top):
+        files.append(repository.main_work_tree / PROJECT_HOOKS[event.agent])
     if borrowed and event.user_wide:
-        files.append(os.path.join(top, PROJECT_HOOKS[event.installed_for]))
+        files.append(top / PROJECT_HOOKS[event.installed_for])
     if borrowed and event.agent == "cursor":
-        files.append(os.path.expanduser("~/.cursor/hooks.json"))
+        files.append(Path.home() / ".cursor/hooks.json")
     elif borrowed:
-        home = os.path.expanduser(os.environ.get("COPILOT_HOME") or "~/.copilot")
-        files.append(os.path.join(home, "hooks", "skillbook.json"))
+        home = Path(os.environ.get("COPILOT_HOME") or "~/.copilot").expanduser()
+        files.append(home / "hooks/skillbook.json")
     return files
 
 
-def _project_top(start: str) -> str:
-    folder = start
-    while not any(os.path.exists(os.path.join(folder, name)) for name in (".git", ".skillbook")):
-        if folder == (folder := os.path.dirname(folder)):
-            return start
-    return folder
-
-
-def _hooks_in(path: str, event: HookEvent) -> list[HookEvent]:
+def _hooks_in(file: Path, event: HookEvent) -> list[HookEvent]:
     """Those for the same event, but for this very hook."""
-    if not os.path.isfile(path):
+    if not file.is_file():
         return []
     import shlex
 
-    with open(path, encoding="utf-8", errors="replace") as file:
-        ends = re.findall(rf' hook ({event.name} --agent (?:[^"\\\n]|\\.)*)"', file.read())
+    text = file.read_text(encoding="utf-8", errors="replace")
+    ends = re.findall(rf' hook ({event.name} --agent (?:[^"\\\n]|\\.)*)"', text)
     try:
         hooks = [HookEvent(shlex.split(json.loads(f'"{end}"')), event.sent) for end in ends]
     except ValueError:
@@ -67,8 +70,6 @@ def _hooks_in(path: str, event: HookEvent) -> list[HookEvent]:
 
 
 def _same_book(other: HookEvent, event: HookEvent) -> bool:
-    from skillbook.errors import NotFoundError
-
     try:
         return other.named_book == event.named_book or other.find_book() == event.find_book()
     except NotFoundError:

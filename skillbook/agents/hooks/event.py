@@ -30,17 +30,17 @@ class HookEvent:
         self.named_book = options.get("--book")
         self.user_wide = "--user" in argv
         self.sent = sent
-        folder = agent_input.working_folder(sent)
-        self.cwd = os.path.abspath(folder) if os.path.isdir(folder) else os.getcwd()
-        self.session = self.text("conversation_id", "session_id", "sessionId")
+        # To Copilot a subagent is a session of its own.
+        parent = self.text("parent_agent_id") if self.agent == "copilot" else ""
+        self.session = parent or self.text("conversation_id", "session_id", "sessionId")
         self.subagent = self.text("agent_id")
         """Empty in the main conversation."""
         self.source = "startup" if self.text("source") in ("", "new") else self.text("source")
         """Why a session starts: `startup`, `resume`, `clear` or `compact`."""
-        self.prompt = self.text("prompt")
+        self.prompt = agent_input.typed_prompt(sent)
         self.transcript = "" if self.agent in _WITHOUT_TRANSCRIPT else self.text("transcript_path")
-        self.tool, self.arguments = agent_input.tool_call(sent)
-        """For every agent, `Bash` has a `command`, and `Write` and `Edit` have a `file_path`."""
+        self.tool = self.text("tool_name")
+        self.arguments = agent_input.tool_arguments(sent)
         result = agent_input.tool_result(self.agent, sent) if self.name == "result" else ("", None)
         self.output = result[0]
         """The text that a tool gave back."""
@@ -57,7 +57,8 @@ class HookEvent:
 
     @property
     def folder(self) -> Path:
-        return Path(self.cwd)
+        folder = agent_input.working_folder(self.sent)
+        return Path(folder).absolute() if os.path.isdir(folder) else Path.cwd()
 
     def find_book(self) -> Path:
         """A relative `--book` starts at the project's top, wherever the agent has moved to."""

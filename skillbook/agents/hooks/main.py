@@ -36,7 +36,9 @@ def run_hook(argv: list[str]) -> None:
 
 def _run(argv: list[str], sent: dict[str, object] | None) -> None:
     event = HookEvent(argv, sent or {})
-    if hooks_are_off() or another_hook_answers(event):
+    # Copilot reports a subagent's brief and its last words as it does the person's turn.
+    is_subagents_turn = event.subagent and event.name in ("prompt", "stop")
+    if hooks_are_off() or is_subagents_turn or another_hook_answers(event):
         return
     try:
         state = HookState(event.find_book())

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from skillbook.agents.hooks.duplicates import reads_main_checkout
 from skillbook.agents.hooks.queue import MODEL_STEP, why_hooks_only_queue
 from skillbook.agents.hooks.state import HookState, hooks_are_off
 from skillbook.agents.hosts import HOSTS, Host
@@ -70,7 +71,8 @@ def examine(folder: Path, named_book: Path | None) -> DoctorReport:
             except (SkillbookError, OSError) as error:
                 if host.name in target.manifest().agents:
                     checkup.problems.append(Problem(str(error), "mend that file"))
-    if not checkup.agents:
+    checkup.notes += _worktree_notes(project, {wired.agent for wired in checkup.agents})
+    if not (checkup.agents or checkup.notes):
         checkup.notes.append("No agent is wired here. `skillbook install AGENT` does it.")
     if hooks_are_off():
         checkup.notes.append("SKILLBOOK_HOOKS is off, so hooks that inherit it do nothing.")
@@ -80,6 +82,20 @@ def examine(folder: Path, named_book: Path | None) -> DoctorReport:
         except SkillbookError as error:
             checkup.problems.append(Problem(str(error), "mend the book"))
     return checkup
+
+
+def _worktree_notes(project: InstallTarget, wired: set[str]) -> Iterator[str]:
+    """A new worktree lacks the files that `install` keeps out of git."""
+    if not project.repository:
+        return
+    main = InstallTarget.project(project.repository.main_work_tree)
+    for name in main.manifest().agents if main.top != project.top else ():
+        if name in HOSTS and name not in wired:
+            has = "runs its hooks" if reads_main_checkout(name, project.top) else "has no hooks"
+            yield (
+                f"{HOSTS[name].title} is wired in {main.top}, and {has} in this worktree. For all "
+                f"of it, run `skillbook install {name}` here, or with --user for every worktree."
+            )
 
 
 def _book(targets: list[InstallTarget], named: Path | None) -> Path | None:
@@ -133,8 +149,8 @@ def _missing(setup: AgentSetup, wired: InstalledAgent, store: Store | None) -> I
     elif setup.hooks_file.changed:
         yield "the plugin is out of date"
     for place in setup.places.servers if setup.server_words() else ():
-        for key in entries.missing_settings(setup.files[place.path], place):
-            yield f"the MCP server's `{key}` is out of date"
+        for keys in entries.missing_settings(setup.files[place.path], place):
+            yield f"the setting `{keys[-1]}` is missing or out of date"
     skills = setup.places.skills
     excused = gateway.is_foreign(skills) or (store and links.is_inside_book(store, skills))
     if not (gateway.is_current(skills) or (excused and not wired.gateway)):

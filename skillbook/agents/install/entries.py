@@ -46,18 +46,29 @@ def put_server(file: ConfigFile, place: ServerFile, words: list[str]) -> None:
     launch = {"command": words} if place.one_list else launch
     if existing is None:
         file.set((place.table, NAME), {**launch, **place.settings})
-    for key, value in {**launch, **missing_settings(file, place)}.items():
+    for key, value in launch.items():
         file.set((place.table, NAME, key), value)
+    for keys, value in missing_settings(file, place).items():
+        file.set(keys, value)
 
 
-def missing_settings(file: ConfigFile, place: ServerFile) -> dict[str, Any]:
-    """What an older install did not write: so far, the variables that Codex passes on."""
-    wanted = place.settings.get("env_vars")
-    if not isinstance(wanted, list):
-        return {}
-    passed = file.get((place.table, NAME, "env_vars"), [])
-    absent = [name for name in wanted if name not in passed]
-    return {"env_vars": [*passed, *absent]} if absent else {}
+def missing_settings(file: ConfigFile, place: ServerFile) -> dict[Keys, Any]:
+    """What an older install did not write. The user's own `env_vars` stay."""
+    missing: dict[Keys, Any] = {
+        (key,): value for key, value in place.file_settings.items() if file.get((key,)) is None
+    }
+    if isinstance(wanted := place.settings.get("env_vars"), list):
+        keys = (place.table, NAME, "env_vars")
+        if absent := [name for name in wanted if name not in file.get(keys, [])]:
+            missing[keys] = [*file.get(keys, []), *absent]
+    return missing
+
+
+def remove_server(file: ConfigFile, place: ServerFile) -> None:
+    for key, value in place.file_settings.items():
+        if file.get((key,)) == value:
+            file.remove((key,))
+    file.remove((place.table, NAME))
 
 
 def own_hooks(file: ConfigFile, event: str) -> Iterator[tuple[Keys, str]]:

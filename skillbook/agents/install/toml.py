@@ -28,16 +28,19 @@ class TomlDocument:
     def set(self, keys: Keys, value: Any) -> None:
         document = tomlkit.parse(self._text)
         _parent(document, keys)[keys[-1]] = _inline(value, _parent(document, keys))
+        if len(keys) == 1 and not isinstance(value, dict):  # It must come before every table.
+            line = tomlkit.dumps({str(keys[0]): value})
+            return self._adopt(document, re.sub(r"\A(#:.*\n)*", lambda m: m[0] + line, self._text))
         for key in reversed(keys):
             value = {key: value}
-        self._adopt(document, self._text + "\n" * bool(self._text) + tomlkit.dumps(value))
+        return self._adopt(document, self._text + "\n" * bool(self._text) + tomlkit.dumps(value))
 
     def remove(self, keys: Keys) -> None:
         document = tomlkit.parse(self._text)
         del _parent(document, keys)[keys[-1]]
         header = re.escape(".".join(map(str, keys)))
         table = rf"\n?^\[{header}(?:\.[^\]\n]*)?\].*\n?(?:[^\[#\n].*\n?)*"
-        self._adopt(document, re.sub(table, "", self._text, flags=re.M))
+        self._adopt(document, re.sub(rf"{table}|^{header} = .*\n", "", self._text, flags=re.M))
 
     def _adopt(self, document: tomlkit.TOMLDocument, spliced: str) -> None:
         try:

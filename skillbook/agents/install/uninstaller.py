@@ -62,7 +62,7 @@ def _remove_entries(setup: AgentSetup) -> None:
     for place in setup.places.servers:
         file = setup.files[place.path]
         if entries.is_own_server(entries.server_command(file, place)):
-            file.remove((place.table, entries.NAME))
+            entries.remove_server(file, place)
             if setup.needs_approval:
                 entries.remove_from_list(setup.hooks_file, entries.APPROVED, entries.NAME)
     hooks = setup.hooks_file
