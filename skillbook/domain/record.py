@@ -15,6 +15,8 @@ RecordKind = Literal[
     "vote",
     "adjust",  # Counters that came with a file, or were typed by hand.
     "recurrence",  # Another run showed the same lesson.
+    "ignored",  # A session was shown the lesson, and made its mistake anyway.
+    "stopped",  # A call that went against it was denied, and not sent again.
     "approve",
     "review",  # An inbox entry about the skill was closed without changing it.
     "dispute",  # Harmful votes moved it to the archive.
@@ -41,7 +43,7 @@ UNDO_OF = "undo of "
 
 REQUIRED = ("id", "skill", "kind", "at", "actor")
 DETAIL_TYPES = {
-    **dict.fromkeys(("helpful", "harmful", "words"), int),
+    **dict.fromkeys(("helpful", "harmful", "words", "times"), int),
     **dict.fromkeys(("lifts", "targets", "absorbs", "releases", "mistakes", "runs"), list),
     **dict.fromkeys(("task", "vote", "text", "path", "entry", "reason", "delta"), str),
     "changes": dict,
@@ -62,6 +64,9 @@ class RecordDetails(TypedDict, total=False):
     words: int
     vote: Literal["helpful", "harmful"]
     task: str | None
+    observed: bool
+    times: int
+    proposed_stop: bool | None
     helpful: int | None
     harmful: int | None
     entry: str

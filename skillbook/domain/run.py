@@ -9,7 +9,12 @@ from typing import Any, Literal
 RunStatus = Literal["success", "failed", "unknown", "running", "pending"]
 Via = Literal["prompt", "queued", "rejection", "interrupt"]
 
-SESSION_FORMATS = ("claude-code", "codex", "gemini", "openclaw", "copilot", "pi", "opencode")
+LOGGED_SESSION = "hooks"
+"""What hooks saw of a session whose agent keeps no transcript that can be read."""
+SESSION_FORMATS = (
+    *("claude-code", "codex", "gemini", "openclaw", "copilot", "pi", "opencode"),
+    LOGGED_SESSION,
+)
 """Transcripts of a person's work with an agent. They state no outcome, and grow when resumed."""
 
 # A harness that refuses a badly formed reply is recorded as a failed call of this tool.

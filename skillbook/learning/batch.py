@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from skillbook.domain.naming import clip
 from skillbook.learning.builtin import Incident
+from skillbook.learning.observations import Observations
 from skillbook.learning.reflection import Basis, Case
 from skillbook.learning.report import Discarded, Unlearned
 
@@ -44,6 +45,9 @@ class LearningBatch:
     proposals: list[ProposedOperation] = field(default_factory=list)
     unlearned: list[Unlearned] = field(default_factory=list)
     discarded: list[Discarded] = field(default_factory=list)
+    observations: list[Observations] = field(default_factory=list)
+    captured: bool = False
+    """Hooks learn unasked, so a session that leads to nothing makes no commit."""
 
 
 def note_of(case: Case, reflector: str, keep_task: bool) -> Note:

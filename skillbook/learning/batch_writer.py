@@ -1,7 +1,7 @@
 """Write a batch as one delta: its lessons and votes through the gate, and a note of each run."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -27,8 +27,10 @@ from skillbook.learning.batch import (
     Support,
 )
 from skillbook.learning.builtin import DrawnLesson, Incident, draw_lessons
+from skillbook.learning.observations import record_observations
 from skillbook.learning.report import LearnReport, Unlearned
 from skillbook.store.runs import read_run_notes, save_local_note, save_quote, write_run_note
+from skillbook.text.plural import count
 
 REFLECTOR = "reflector"
 """The agent that learns, unless the caller is an agent with a name of its own."""
@@ -52,7 +54,7 @@ class BatchWriter:
         self._operations: list[dict[str, Any]] = []
 
     def write(self, writer: Writer, *, dry_run: bool = False) -> LearnReport:
-        if not self._batch.analyses:
+        if not (self._batch.analyses or any(seen.by_skill for seen in self._batch.observations)):
             return self.report(DeltaResult())
         written = writer.write("learn", self.plan, dry_run=dry_run)
         if not dry_run:
@@ -90,24 +92,36 @@ class BatchWriter:
             *_built_in_proposals(analyses, self.notes, earlier),
             *(proposal for proposal in self._batch.proposals if keys & proposal.runs.keys()),
         ]
-        results = self._apply(context, {note["key"]: note for note in (*self.notes, *earlier)})
+        notes = {note["key"]: note for note in (*self.notes, *earlier)}
+        self._operations = []
+        results = self._apply(context, self._proposals, notes)
+        votes = list(_votes_against(context, self._proposals, results, notes))
+        results += self._apply(context, votes, notes)
+        self._proposals += votes
         self._write_notes(context, results, {note["key"] for note in earlier})
+        for seen in self._batch.observations:
+            for operation, result in record_observations(context, seen):
+                self._operations.append(operation)
+                results.append(result)
         lapsed = drop_lapsed(context)
         self._operations += [{"op": "dismiss", "skill": result.id} for result in lapsed]
         results += lapsed
         taught = dict.fromkeys(key[:16] for p in self._proposals for key in p.runs if key in keys)
-        runs = f"{len(keys)} run{'s' * (len(keys) != 1)}"
+        runs = count(len(keys) or len(self._batch.observations), "run")
         subject = f"Learn from {runs}: {summary(results) or 'no new lesson'}"
         return PlanResult(results, subject, list(taught)[:_MOST_TRAILERS], independent=True)
 
-    def _apply(self, context: WriteContext, notes: Mapping[str, Note]) -> list[Result]:
+    def _apply(
+        self, context: WriteContext, proposals: list[ProposedOperation], notes: Mapping[str, Note]
+    ) -> list[Result]:
         request = WriteRequest(context.draft.actor, source="learned")
         keep_quotes = context.draft.policy.keep_task_text
-        linked = [_with_links(proposal, notes, keep_quotes) for proposal in self._proposals]
+        linked = [_with_links(proposal, notes, keep_quotes) for proposal in proposals]
+        linked = [self._in_its_task(context, fields) for fields in linked]
         parsed = [None if op["op"] == CONFIRM else parse_operation(op) for op in linked]
         context.embed_together([op.lesson.text for op in parsed if isinstance(op, Add)])
-        results, self._operations = [], []
-        for proposal, fields, op in zip(self._proposals, linked, parsed, strict=True):
+        results = []
+        for proposal, fields, op in zip(proposals, linked, parsed, strict=True):
             entry = context.draft.waiting(proposal.replaces_entry or "")
             if op is None:
                 results.append(_confirm(context, fields))
@@ -119,6 +133,13 @@ class BatchWriter:
             self._operations.append(shown)
         return results
 
+    def _in_its_task(self, context: WriteContext, op: dict[str, Any]) -> dict[str, Any]:
+        """A vote takes the place of one that the same session has cast over MCP."""
+        for seen in self._batch.observations if op["op"] == "vote" else ():
+            if seen.task == op["task"] and (cast := seen.tools_vote(context, op["skill"])):
+                return {**op, "task": cast.get("task")}
+        return op
+
     def _write_notes(self, context: WriteContext, results: list[Result], noted: set[str]) -> None:
         """More of a known session makes no commit, unless it led to something."""
         led_to: dict[str, list[dict[str, str | None]]] = {}
@@ -128,11 +149,35 @@ class BatchWriter:
         self._local_notes = []
         for note in self.notes:
             outcomes = led_to.pop(note["key"], [])
-            if outcomes or note["mistakes"] or note["key"] not in noted:
+            is_first = note["key"] not in noted
+            is_quiet = self._batch.captured and note["format"] in SESSION_FORMATS
+            if outcomes or note["mistakes"] or (is_first and not is_quiet):
                 write_run_note(context.draft, {**note, "results": outcomes})
                 noted.add(note["key"])
             else:
-                self._local_notes.append(note)
+                self._local_notes.append({**note, "alone": is_first})
+
+
+def _votes_against(
+    context: WriteContext,
+    proposals: Sequence[ProposedOperation],
+    results: Sequence[Result],
+    notes: Mapping[str, Note],
+) -> Iterator[ProposedOperation]:
+    """A lesson that the person has contradicted in so many words was a harmful one."""
+    for proposal, result in zip(proposals, results, strict=True):
+        op, held = proposal.operation, context.draft.waiting(result.id or "")
+        if op["op"] == "supersede" and result.outcome in ("applied", "held"):
+            wrong = op["skill"]
+        elif held and "contradiction" in held.hold_codes and held.near:
+            wrong = held.near
+        else:
+            continue
+        for key, support in proposal.runs.items():
+            if support.basis == "stated" and context.draft.exists(wrong):
+                vote = {"skill": wrong, "vote": "harmful", "task": notes[key].get("id")}
+                reason = "the person contradicted it"
+                yield ProposedOperation({"op": "vote", **vote, "reason": reason}, {key: Support()})
 
 
 def _new_in(analyses: Sequence[RunAnalysis], earlier: Sequence[Note]) -> list[RunAnalysis]:

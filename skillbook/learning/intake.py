@@ -9,6 +9,7 @@ from typing import Any
 from skillbook.domain.run import Run, RunStatus
 from skillbook.errors import InvalidError
 from skillbook.learning.batch import Note
+from skillbook.learning.observations import Observations
 from skillbook.learning.redaction import redact_run
 from skillbook.learning.reflection import Case
 from skillbook.learning.report import Unlearned
@@ -16,7 +17,7 @@ from skillbook.learning.session_parts import SessionsRead
 from skillbook.learning.traces import BadRun, find_run_files, parse_run, read_runs
 from skillbook.text.secrets import redact
 
-Source = str | os.PathLike[str] | Run | Mapping[str, Any]
+Source = str | os.PathLike[str] | Run | Mapping[str, Any] | Observations
 Progress = Callable[[int, int], None]
 
 
@@ -27,11 +28,14 @@ def cases_in(
     progress: Progress | None = None,
     *,
     by_model: bool = False,
-) -> Iterator[Case | Unlearned]:
+) -> Iterator[Case | Unlearned | Observations]:
     """`notes` tell what was learned before."""
     supplied, sessions = _status(outcome), SessionsRead(notes, by_model=by_model)
     learned = {note["key"] for note in notes}
     for run in _read(list(sources), progress):
+        if isinstance(run, Observations):
+            yield run
+            continue
         if isinstance(run, BadRun):
             empty = run.code == "empty"
             yield Unlearned("failed", None, redact(run.reason), "empty" if empty else "unreadable")
@@ -69,7 +73,9 @@ def _numbered(run: Run) -> Run:
     return replace(run, steps=tuple(replace(s, number=n) for n, s in enumerate(run.steps, 1)))
 
 
-def _read(sources: list[Source], progress: Progress | None) -> Iterator[Run | BadRun]:
+def _read(
+    sources: list[Source], progress: Progress | None
+) -> Iterator[Run | BadRun | Observations]:
     paths = [Path(s).expanduser() for s in sources if isinstance(s, str | os.PathLike)]
     items = [*find_run_files(paths), *(s for s in sources if not isinstance(s, str | os.PathLike))]
     for done, item in enumerate(items):
@@ -79,7 +85,7 @@ def _read(sources: list[Source], progress: Progress | None) -> Iterator[Run | Ba
             yield from read_runs(item)
         else:
             try:
-                yield item if isinstance(item, Run) else parse_run(item)
+                yield item if isinstance(item, Run | Observations) else parse_run(item)
             except InvalidError as error:
                 yield BadRun(str(error))
     if progress:

@@ -12,6 +12,7 @@ from skillbook.learning.learner import Learner
 from skillbook.learning.llm.meter import UsageMeter
 from skillbook.learning.llm.reply_cache import ReplyCache
 from skillbook.learning.llm.role_models import ModelNames, RoleModels
+from skillbook.learning.observations import Observations
 from skillbook.learning.reflection import Case
 from skillbook.learning.report import LearnReport, Unlearned
 from skillbook.store.runs import all_notes
@@ -33,7 +34,7 @@ def learn(
     max_tokens: int | None = None,
 ) -> LearnReport:
     """`captured` runs come from a person's own sessions, so their task text is not committed."""
-    writer, batch = as_agent(writer), LearningBatch()
+    writer, batch = as_agent(writer), LearningBatch(captured=captured)
     store = writer.store
     role_models = RoleModels(store, model, UsageMeter(max_calls, max_tokens), timeout)
     reply_cache = ReplyCache(store.local_folder / "replies")
@@ -42,6 +43,8 @@ def learn(
     judge = role_models.model("judge", ReplyCache(reply_cache.folder))
     items = cases_in(sources, all_notes(store), outcome, progress, by_model=learner.uses_model)
     learner.study(_cases(items, batch), batch, private=captured)
+    if learner.stop:  # The session will be learned later, and must stay one commit.
+        batch.observations.clear()
     report = BatchWriter(batch).write(writer, dry_run=dry_run)
     if not (dry_run or learner.stop):
         report = settle_holds(writer, judge, report) if judge else report
@@ -55,9 +58,13 @@ def learn(
     )
 
 
-def _cases(items: Iterable[Case | Unlearned], batch: LearningBatch) -> Iterator[Case]:
+def _cases(
+    items: Iterable[Case | Unlearned | Observations], batch: LearningBatch
+) -> Iterator[Case]:
     for item in items:
         if isinstance(item, Unlearned):
             batch.unlearned.append(item)
+        elif isinstance(item, Observations):
+            batch.observations.append(item)
         else:
             yield item

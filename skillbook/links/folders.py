@@ -16,7 +16,7 @@ from skillbook.git.excludes import exclude
 from skillbook.git.repository import find_repository
 from skillbook.links import files
 from skillbook.links.selection import LinkCandidate, best_that_fit, characters_left, link_candidate
-from skillbook.store.catalog import Catalog
+from skillbook.store.catalog import Catalog, CatalogEntry
 from skillbook.store.store import LINKS_FILE, Store
 
 _FEW_SKILLS = 20
@@ -31,6 +31,12 @@ class LinkedFolder:
     chosen: list[LinkCandidate] = field(default_factory=list)
     room: int = 0
     key: str = field(default_factory=lambda: random_token(8))
+    with_playbook: list[str] = field(default_factory=list)
+    """The agents whose start hook has been seen to run."""
+
+    def candidate(self, catalog: Catalog, entry: CatalogEntry) -> LinkCandidate | None:
+        only_large = self.agents.keys() <= set(self.with_playbook)
+        return link_candidate(catalog, entry, self.agents.values(), only_large=only_large)
 
     def place(self, store: Store) -> Path:
         return (store.root / self.path).resolve()
@@ -63,6 +69,16 @@ def refresh_links(store: Store, touched: Collection[str] | None = None) -> None:
         )
 
 
+def note_playbook(store: Store, agent: str) -> None:
+    """This agent's hook gives it the playbook, so its folder need not list short lessons again."""
+    if any(agent in f.agents and agent not in f.with_playbook for f in _read(store)):
+        with _registry(store) as folders:
+            for folder in folders:
+                if agent in folder.agents:
+                    folder.with_playbook = sorted({*folder.with_playbook, agent})
+    refresh_links(store)  # A pull or a new day may also have changed what is live.
+
+
 def add_agent(
     store: Store, place: Path, agent: tuple[str, str | None], top: Path, *, dry_run: bool = False
 ) -> tuple[set[str], set[str]]:
@@ -88,6 +104,7 @@ def remove_agent(store: Store, place: Path, agent: str, *, dry_run: bool = False
     with nullcontext(_read(store)) if dry_run else _registry(store) as folders:
         for folder in [f for f in folders if f.place(store) == place.resolve()]:
             folder.agents.pop(agent, None)
+            folder.with_playbook = [name for name in folder.with_playbook if name != agent]
             chosen = choose(store, store.catalog(), folder) if folder.agents else []
             gone |= folder.present(store) - _names(chosen)
             if not dry_run:
@@ -111,7 +128,7 @@ def choose(store: Store, catalog: Catalog, folder: LinkedFolder) -> list[LinkCan
     others = _others(store, folder)
     folder.room = characters_left(place / name for name in sorted(others))
     entries = (entry for entry in catalog.entries.values() if entry.skill.name not in others)
-    choices = (link_candidate(catalog, entry, folder.agents.values()) for entry in entries)
+    choices = (folder.candidate(catalog, entry) for entry in entries)
     return best_that_fit(filter(None, choices), folder.room)
 
 
@@ -127,7 +144,7 @@ def _updated_choice(
     chosen = {choice.id: choice for choice in folder.chosen}
     for skill_id in touched:
         found, old = catalog.find(skill_id), chosen.get(skill_id)
-        new = link_candidate(catalog, found[0], folder.agents.values()) if found else None
+        new = folder.candidate(catalog, found[0]) if found else None
         if old and (new is None or new > old or new.name != old.name):
             return None
         if new and (old or not os.path.lexists(folder.place(store) / new.name)):

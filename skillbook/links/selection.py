@@ -11,6 +11,8 @@ from skillbook.domain.dates import today
 from skillbook.domain.fields import skill_fields
 from skillbook.domain.naming import is_valid_name
 from skillbook.domain.skill_text import SkillText, SkillTextError
+from skillbook.recall.bundle import bundled_files
+from skillbook.recall.context import is_long
 from skillbook.recall.lookup import why_not_current
 from skillbook.store.catalog import Catalog, CatalogEntry
 
@@ -33,9 +35,12 @@ class LinkCandidate(NamedTuple):
 
 
 def link_candidate(
-    catalog: Catalog, entry: CatalogEntry, namespaces: Iterable[str | None]
+    catalog: Catalog, entry: CatalogEntry, namespaces: Iterable[str | None], *, only_large: bool
 ) -> LinkCandidate | None:
-    """Any agent may read the folder, so nothing private goes in, and nothing that will expire."""
+    """Any agent may read the folder, so nothing private goes in, and nothing that will expire.
+
+    `only_large` leaves out what a line of the playbook says in full.
+    """
     skill = entry.skill
     if (
         why_not_current(catalog, entry, today())
@@ -47,6 +52,7 @@ def link_candidate(
         or not all(Actor("", True, space).sees(Audience.of(skill)) for space in namespaces)
         or not (is_valid_name(skill.name) and skill.path.endswith("/SKILL.md"))
         or skill.name in _RESERVED
+        or (only_large and not is_long(skill) and not bundled_files(catalog.layout, skill))
     ):
         return None
     rank = (not skill.pinned, -skill.effectiveness, skill.status != "verified", skill.id)

@@ -3,6 +3,7 @@
 import builtins
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from skillbook.domain.change import Change
@@ -14,6 +15,7 @@ from skillbook.progress import inputs
 from skillbook.progress.collection import Details, EventCollection
 from skillbook.progress.features import Feature, Features
 from skillbook.progress.inputs import Texts
+from skillbook.progress.worktrees import is_elsewhere, note_worktree
 
 if TYPE_CHECKING:
     from skillbook.curation.writer import Writer
@@ -231,7 +233,13 @@ class Sessions:
             _check_items(old, details)
             return "update" if old else "start"
 
-        return self._collection.write("update", id, given, check)
+        written, writer = (
+            self._collection.write("update", id, given, check),
+            self._collection.writer,
+        )
+        if written.id and written.results[0].outcome in ("applied", "duplicate"):
+            note_worktree(writer.store, written.id, by_agent=writer.actor().is_agent)
+        return written
 
     def get(self, id: str) -> Session:
         return self._collection.get(id)
@@ -242,9 +250,15 @@ class Sessions:
         sessions = [s for s in self._collection.all() if not wanted or s.status == wanted]
         return sorted(sessions, key=lambda session: session.updated_at, reverse=True)
 
-    def resume(self, id: str | None = None) -> Resume | None:
-        """The remaining work. With no ID, of the latest active session or else paused one."""
+    def resume(self, id: str | None = None, *, folder: Path | None = None) -> Resume | None:
+        """The remaining work. With no ID, of the latest active session or else paused one.
+
+        An agent is offered no work that belongs to another worktree than that of its `folder`.
+        """
         unfinished = [session for session in self.list() if session.is_open]
+        if (writer := self._collection.writer).actor().is_agent:
+            here = folder or Path.cwd()
+            unfinished = [s for s in unfinished if not is_elsewhere(writer.store, s.id, here)]
         unfinished.sort(key=lambda session: session.status != "active")
         if id is None and not unfinished:
             return None

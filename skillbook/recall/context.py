@@ -10,6 +10,7 @@ from skillbook.domain.naming import SECTIONS, generate_description
 from skillbook.domain.skill import Skill
 from skillbook.text.tokens import count_tokens
 
+LONG_LESSON_CHARACTERS = 700
 _WORD = re.compile(r"\w{3,}")
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def build_context(
 def entry_text(skill: Skill) -> str:
     """One lesson as an agent is shown it. Indenting keeps its own headings inside it."""
     counters = f"helpful={skill.helpful} harmful={skill.harmful} {skill.status}"
-    text = f"{skill.description}\n{skill.body}" if _needs_description(skill) else skill.body
+    text = f"{skill.description}\n{skill.body}" if needs_description(skill) else skill.body
     lines = (f"  {line}" if line else "" for line in text.strip().splitlines())
     return f"[{_one_line(skill.id)}] {counters} :: " + "\n".join(lines).lstrip() + "\n\n"
 
@@ -104,7 +105,12 @@ def _filled(ranked: Iterable[Skill], budget: int) -> list[Skill]:
     return list(chosen.values())
 
 
-def _needs_description(skill: Skill) -> bool:
+def is_long(skill: Skill) -> bool:
+    """Too long for a line of the playbook that a hook gives."""
+    return len(skill.body) > LONG_LESSON_CHARACTERS
+
+
+def needs_description(skill: Skill) -> bool:
     """Only the description may say when a lesson applies. Most just repeat the body."""
     if not skill.body:
         return True

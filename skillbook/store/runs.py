@@ -57,11 +57,11 @@ def notes_by_run(catalog: Catalog) -> dict[str, dict[str, Any]]:
 
 
 def all_notes(store: Store) -> list[dict[str, Any]]:
-    """The book's notes, and this machine's notes on more of the same sessions."""
+    """The book's notes, and this machine's notes on what led to no commit."""
     notes = list(read_run_notes(store.catalog()).values())
     keys = {note["key"] for note in notes}  # `undo` takes a session back whole.
     local = map(_read_local, (store.shared_cache / "sessions-read").glob("*.json"))
-    return [*notes, *(note for note in local if note.get("key") in keys)]
+    return [*notes, *(note for note in local if note.get("key") in keys or note.get("alone"))]
 
 
 def save_local_note(store: Store, note: dict[str, Any]) -> None:

@@ -7,11 +7,11 @@ import time
 import pytest
 
 from skillbook import Book, GitError
-from skillbook.agents.hooks.briefing import lessons_text
 from skillbook.agents.hooks.event import HookEvent
 from skillbook.agents.hooks.handlers import handle
 from skillbook.agents.hooks.queue import learn_due
 from skillbook.agents.hooks.state import HookState
+from skillbook.delivery.lessons import prompt_text
 from skillbook.domain.skill import Skill
 from skillbook.learning.traces.text import cleaned
 from tests.sessions import write_session
@@ -51,7 +51,7 @@ def test_a_prompt_gets_only_what_its_agent_may_follow_inside_one_tag(cli, projec
 def test_a_long_lesson_is_named_and_never_cut():
     long = Skill(id="a", name="a", description="About caches.", body="word " * 5000)
     short = Skill(id="b", name="b", description="", body="Whole.", status="verified")
-    text = lessons_text([long, short])
+    text = prompt_text([long, short])
     assert "word" not in text and "About caches." in text and "verified :: Whole." in text
 
 

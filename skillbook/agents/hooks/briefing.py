@@ -1,27 +1,17 @@
-"""What an agent is told without asking: where to resume, and the lessons for a prompt."""
+"""The hooks that open the book: the playbook at a start, and the lessons for a prompt."""
 
-from collections.abc import Sequence
-from pathlib import Path
-
+from skillbook.agents.hooks.book_index import book_stamp, compile_index
 from skillbook.agents.hooks.event import HookEvent, HookReply
+from skillbook.agents.hooks.news import news_line
+from skillbook.agents.hooks.session_log import SessionLog
+from skillbook.agents.hooks.state import HookState
 from skillbook.book import Book
-from skillbook.domain.skill import Skill
-from skillbook.learning.llm.settings import choose
-from skillbook.recall.context import entry_text
+from skillbook.delivery.lessons import lessons_for_prompt, prompt_text
+from skillbook.delivery.playbook import MOST_TOKENS, playbook_for
+from skillbook.delivery.rules_files import KnownRules, rules_of
+from skillbook.delivery.session import Conversation
 from skillbook.text.tokens import count_tokens
 
-_MOST_LESSONS = 3
-_MOST_TOKENS = 1_800  # Codex cuts a hook's output at about 2,500, Claude Code at 10,000 characters.
-# Stated as facts: agents distrust commands that arrive through a hook.
-_PREFACE = (
-    "These lessons from earlier work may bear on this request. The skillbook tool finish_task "
-    "takes the IDs of those that were really used."
-)
-_TRUST = {
-    "verified": "A verified one was vouched for by a person, or has helped in several tasks.",
-    "candidate": "A candidate is unproven.",
-    "disputed": "A disputed one has done harm, and waits for review.",
-}
 _PROPOSE = (
     "This project keeps a skillbook. When the user corrects you or states a rule that will hold "
     "for other tasks, the skillbook tool propose_lesson saves it, so that they need not say it "
@@ -29,39 +19,69 @@ _PROPOSE = (
 )
 
 
-def at_start(event: HookEvent, path: Path) -> str:
-    from skillbook.links.folders import refresh_links
+def at_start(event: HookEvent, state: HookState) -> HookReply:
+    """Also after compaction, and for a subagent. A resumed session gets only what it lacks."""
+    book, stamp = _book(event, state), book_stamp(state)
+    catalog, skills = book._store.catalog(), book._reader.current()
+    is_main = event.name == "start" and not event.subagent
+    log = SessionLog(state.log_file(event.session) if is_main or event.subagent else None)
+    with log as events:
+        conversation = Conversation(events, event.subagent)
+        goes_on = event.source == "resume" and bool(events)
+        if not goes_on:
+            conversation.start()
+        had = conversation.had()
+        notes = _notes(event, book) if is_main and not goes_on else ""
+        new, room = [s for s in skills if s.id not in had], MOST_TOKENS - count_tokens(notes)
+        playbook = playbook_for(catalog, new, _rules(event), room)
+        conversation.note_shown("start", playbook.listed)
+        conversation.note_shown("rules", playbook.known)
+    reply = HookReply(f"{playbook.text}\n\n{notes}".strip())
+    if is_main:
+        from skillbook.links.folders import note_playbook
 
-    book = Book.open(path, agent=event.agent, namespace=event.namespace)
-    refresh_links(book._store)  # A pull or a new day may have changed what is live.
-    resume = book.sessions.resume()
-    # With a model, the session itself is read when it ends.
-    has_model = choose("reflector", {}, book._store.layout.config.models, path)
-    return "\n\n".join(["" if has_model else _PROPOSE, resume.text if resume else ""]).strip()
+        compile_index(event, state, stamp, skills)  # A hand edit changes no stamp.
+        note_playbook(book._store, event.agent)
+        if event.source != "compact":
+            reply.notice = news_line(catalog, skills, state.folder / "told.txt")
+    return reply
 
 
-def for_prompt(event: HookEvent, path: Path) -> HookReply:
+def for_prompt(event: HookEvent, state: HookState, had: set[str]) -> HookReply:
     """The user is waiting, so what the embedder cannot do at once is left to a worker."""
     from skillbook.recall.search.embedder import OfflineEmbedder
 
-    book = Book.open(path, agent=event.agent, namespace=event.namespace)
+    book = _book(event, state)
     vectors = book._reader.resources.vectors
     embedder = vectors.embedder = OfflineEmbedder(vectors.embedder.model)
-    prompt = event.prompt.strip()
-    text = lessons_text(book.search(prompt, _MOST_LESSONS, strict=True)) if prompt else ""
-    return HookReply(text, "embed" if embedder.was_unready else None)
+    skills = lessons_for_prompt(
+        event.prompt.strip(),
+        book._reader.current(),
+        lambda prompt, limit: book.search(prompt, limit, strict=True),
+        had,
+        _rules(event),
+    )
+    with SessionLog(state.log_file(event.session), reads=False) as events:
+        Conversation(events, event.subagent).note_shown("prompt", (skill.id for skill in skills))
+    return HookReply(prompt_text(skills), "embed" if embedder.was_unready else None)
 
 
-def lessons_text(skills: Sequence[Skill]) -> str:
-    """Each lesson is whole, or else only named."""
-    entries, room = [], _MOST_TOKENS
-    for skill in skills:
-        text = entry_text(skill)
-        if count_tokens(text) > room:
-            head = text.partition(" :: ")[0]
-            text = f"{head} :: {skill.description} (It is long; get_skill has its text.)\n\n"
-        if (cost := count_tokens(text)) <= room:
-            entries.append(text)
-            room -= cost
-    legend = " ".join(dict.fromkeys(_TRUST[skill.status] for skill in skills))
-    return f"{_PREFACE} {legend}\n\n{''.join(entries)}" if entries else ""
+def _notes(event: HookEvent, book: Book) -> str:
+    from skillbook.learning.llm.settings import choose
+
+    resume = book.sessions.resume(folder=event.folder)
+    # With a model, the session itself is read when it ends.
+    has_model = choose("reflector", {}, book._store.layout.config.models, book.path)
+    return "\n\n".join(["" if has_model else _PROPOSE, resume.text if resume else ""]).strip()
+
+
+def _book(event: HookEvent, state: HookState) -> Book:
+    return Book.open(state.book, agent=event.agent, namespace=event.namespace)
+
+
+def _rules(event: HookEvent) -> KnownRules:
+    from skillbook.git.repository import find_repository
+
+    folder = event.folder.resolve()
+    repository = find_repository(folder)
+    return rules_of(event.agent, folder, repository.work_tree if repository else folder)

@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path
 from typing import Literal
 
 import filelock
 
+from skillbook.agents.hooks.sources import sources_of
 from skillbook.agents.hooks.state import HookState, QueuedSession
-from skillbook.agents.past_sessions import files_of
 from skillbook.book import Book
 from skillbook.errors import SkillbookError
 from skillbook.learning.llm.interface import SetupError
@@ -116,19 +115,16 @@ def _attempt(
     dry_run: bool,
     max_tokens: int | None,
 ) -> tuple[_State, LearnReport]:
-    transcript = session.transcript
+    name = str(session.transcript or session.session)
     if session.state == "damaged":
         return "done", _failure(f"{session.files[-1]} is damaged, and is dropped")
-    if not transcript.is_file():
-        compressed = transcript.with_name(transcript.name + ".zst")  # Codex does so with age.
-        if not compressed.is_file():
-            missing = Unlearned("skipped", str(transcript), "there is no such file")
-            return "no-transcript", LearnReport(unlearned=(missing,))
-        transcript = compressed
     agent = book.as_agent(session.agent, session.namespace)
     try:
+        if not (sources := sources_of(session, agent)):
+            missing = Unlearned("skipped", name, "there is no such file")
+            return "no-transcript", LearnReport(unlearned=(missing,))
         report = agent.learn(
-            files_of(transcript),
+            sources,
             outcome=outcome,
             dry_run=dry_run,
             captured=True,
@@ -137,8 +133,8 @@ def _attempt(
     except SetupError as error:
         return "postponed", replace(_failure(str(error), "model-setup"), stopped=str(error))
     except SkillbookError as error:
-        return "failed", _failure(f"{transcript}: {error}")
-    report = replace(report, unlearned=tuple(_excused(i, transcript) for i in report.unlearned))
+        return "failed", _failure(f"{name}: {error}")
+    report = replace(report, unlearned=tuple(_excused(i, name) for i in report.unlearned))
     return _state(report), report
 
 
@@ -152,10 +148,10 @@ def _state(report: LearnReport) -> _State:
     return "done"
 
 
-def _excused(item: Unlearned, transcript: Path) -> Unlearned:
+def _excused(item: Unlearned, name: str) -> Unlearned:
     """Opening an agent and closing it again is no failure."""
     if item.code == "empty" and item.outcome == "failed":
-        return Unlearned("skipped", str(transcript), "the session was empty", "empty")
+        return Unlearned("skipped", name, "the session was empty", "empty")
     return item
 
 

@@ -17,6 +17,7 @@ HOOKS_VARIABLE = "SKILLBOOK_HOOKS"
 
 _IDLE_SECONDS = 30 * 60
 _MOST_ATTEMPTS = 3
+_SECONDS_KEPT = 7 * 86_400
 
 
 def hooks_are_off() -> bool:
@@ -29,7 +30,10 @@ class QueuedSession:
     def __init__(self, files: list[Path]) -> None:
         self.files = files
         self._fields = _read(files[-1])
-        self.transcript = Path(str(self._fields.get("transcript", "")))
+        transcript = self._fields.get("transcript")
+        self.transcript = Path(str(transcript)) if transcript else None
+        self.session = str(self._fields.get("session", ""))
+        """The agent's ID for it, which names its log."""
         self.agent = str(self._fields.get("agent", "agent"))
         self.namespace = str(self._fields.get("namespace") or "") or None
         if self._fields.get("state") == "no-outcome":  # An older skillbook could not learn these.
@@ -60,16 +64,28 @@ class HookState:
         if not (repository := find_repository(book)):
             raise NotFoundError(f"{book} is in no git repository; run `git init` there and commit")
         self.book = book
+        self.repository = repository
         # In the directory that worktrees share, so that removing a worktree loses no session.
         inner = book.relative_to(repository.work_tree).as_posix()
         name = "hooks" if inner == "." else f"hooks-{_key(inner)}"
         self.folder = repository.common_dir / "skillbook" / name
 
-    def add(self, transcript: Path, agent: str, namespace: str | None, *, ended: bool) -> None:
-        key, queue = _key(str(transcript)), self.folder / "queue"
+    def add(
+        self,
+        transcript: Path | None,
+        agent: str,
+        namespace: str | None,
+        *,
+        ended: bool,
+        session: str = "",
+    ) -> None:
+        key, queue = _key(str(transcript or session)), self.folder / "queue"
         earlier = [name for name in _names(queue) if name.startswith(key)]
-        fields = {"transcript": str(transcript), "agent": agent, "namespace": namespace}
-        _write(queue / f"{key}-{time.time_ns():020}.json", {**fields, "ended": ended})
+        fields = {"transcript": str(transcript or ""), "agent": agent, "namespace": namespace}
+        _write(
+            queue / f"{key}-{time.time_ns():020}.json",
+            {**fields, "session": session, "ended": ended},
+        )
         for name in earlier:
             (queue / name).unlink(missing_ok=True)
 
@@ -81,6 +97,25 @@ class HookState:
             if moment.isdecimal():
                 sessions.setdefault(key, []).append(self.folder / "queue" / name)
         return sorted(map(QueuedSession, sessions.values()), key=lambda session: -session.age)
+
+    def log_file(self, session: str) -> str | None:
+        """None if the agent names no session, since its events cannot then be told apart."""
+        return f"{self.folder}/sessions/{_key(session)}.jsonl" if session else None
+
+    def index_file(self, agent: str, namespace: str | None) -> str:
+        """One for each worktree of the book, and for each agent's scope."""
+        return f"{self.folder}/indexes/{_key(repr((str(self.book), agent, namespace)))}"
+
+    def clean_up(self) -> None:
+        """Delete the logs, indexes and marks that a week has not touched, unless they wait."""
+        waiting = {Path(self.log_file(queued.session) or "") for queued in self.queued()}
+        for pattern in ("sessions/*", "indexes/*", "hurry-*"):
+            for file in set(self.folder.glob(pattern)) - waiting:
+                try:
+                    if file.stat().st_mtime < time.time() - _SECONDS_KEPT:
+                        file.unlink()
+                except OSError:  # Another hook has deleted it, or has it open.
+                    continue
 
     def hurry(self, session: str) -> None:
         """Have a session learned when its turn ends, without waiting for its own end."""

@@ -1,0 +1,53 @@
+"""The index of what one agent may follow, which is compiled again when the book has changed."""
+
+import os
+import time
+
+from skillbook.files import file_stamp
+from skillbook.store.locate import CONFIG_FILE
+from skillbook.triggers.index import TriggerIndex, write_index
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from skillbook.agents.hooks.event import HookEvent
+    from skillbook.agents.hooks.state import HookState
+    from skillbook.domain.skill import Skill
+
+
+def open_index(event: "HookEvent", state: "HookState") -> TriggerIndex:
+    path, stamp = state.index_file(event.agent, event.namespace), book_stamp(state)
+    try:
+        return TriggerIndex(path, stamp)
+    except (OSError, ValueError):
+        from skillbook.book import Book
+
+        book = Book.open(state.book, agent=event.agent, namespace=event.namespace)
+        compile_index(event, state, stamp, book._reader.current())
+        return TriggerIndex(path, stamp)
+
+
+def compile_index(
+    event: "HookEvent", state: "HookState", stamp: object, skills: "Sequence[Skill]"
+) -> None:
+    """Take the stamp before reading the skills, so that a write in between is not missed."""
+    from skillbook.delivery.lessons import indexed_lessons
+
+    path = state.index_file(event.agent, event.namespace)
+    write_index(path, stamp, indexed_lessons(skills), (skill.id for skill in skills))
+
+
+def book_stamp(state: "HookState") -> object:
+    """The day, and the files that change with the commit: every write and every pull makes one."""
+    git_dir, common_dir = state.repository.git_dir, state.repository.common_dir
+    with open(f"{git_dir}/HEAD", "rb") as file:
+        head = os.fsdecode(file.read()).strip()
+    files = (
+        f"{state.book}/{CONFIG_FILE}",
+        f"{common_dir}/{head.removeprefix('ref: ')}",
+        f"{common_dir}/packed-refs",
+        f"{common_dir}/reftable/tables.list",
+        f"{git_dir}/reftable/tables.list",
+    )
+    return time.gmtime()[:3], head, [file_stamp(path) for path in files if os.path.isfile(path)]

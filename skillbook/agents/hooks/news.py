@@ -1,0 +1,40 @@
+"""The line that tells a person what was learned last time, and what waits for them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from skillbook.domain.naming import clip
+from skillbook.domain.skill import Skill
+from skillbook.files import write_atomically
+from skillbook.store.catalog import Catalog
+from skillbook.text.plural import count
+
+_QUOTED_CHARACTERS = 70
+
+
+def news_line(catalog: Catalog, skills: Sequence[Skill], told_file: Path) -> str:
+    """`told_file` lists the skills that are no news. An unconfirmed lesson never counts."""
+    told = set(told_file.read_text("utf-8", "replace").split("\n")) if told_file.exists() else set()
+    unseen = [skill for skill in skills if skill.id not in told]
+    learned = [skill for skill in unseen if _is_by_agent(catalog, skill)]
+    if unseen:
+        write_atomically(told_file, "\n".join(told | {s.id for s in unseen}).encode())
+    waiting = sum(not entry.lapses for entry in catalog.inbox.values())
+    waiting += sum(skill.status == "disputed" for skill in skills)
+    parts = []
+    if learned:
+        first = clip(
+            " ".join((learned[0].content or learned[0].description).split()), _QUOTED_CHARACTERS
+        )
+        more = f" and {len(learned) - 1:,} more" if learned[1:] else ""
+        parts.append(f'learned "{first}"{more}')
+    if waiting:
+        parts.append(f"has {count(waiting, 'item')} for you in `skillbook review`")
+    return f"skillbook {', and '.join(parts)}." if parts else ""
+
+
+def _is_by_agent(catalog: Catalog, skill: Skill) -> bool:
+    entry = catalog.entries.get(skill.id)
+    if not entry or entry.derived.vouched_for:
+        return False
+    return any(r.kind == "origin" and not r.by_person for r in catalog.ledger.records(skill.id))

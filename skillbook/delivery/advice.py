@@ -1,0 +1,69 @@
+"""Read from a lesson's wording which calls go against it, and which follow it.
+
+A trigger alone does not tell: `git commit` may fire "Write the subject in the imperative". Where
+the wording leaves a doubt, a call counts as neither.
+"""
+
+import re
+from collections.abc import Iterable
+
+from skillbook.domain.skill import Skill
+from skillbook.domain.triggers import Trigger
+
+# From a negation to the end of its clause. A span of code does not end a clause.
+_FORBIDDEN = re.compile(
+    r"(?i)(?:\b(?:never|not|no longer|avoid|instead of|rather than)\b|n['\u2019]t\b)(?! forget)"
+    r"(?:`[^`]*`|(?![.,;:!?)](?:\s|$)|\s[-\u2013]\s|\u2014|\b(?:but|without|unless|before|until)\b).)*"
+    r"(?P<condition>\b(?:without|unless|before|until)\b)?"
+)
+_CONDITION = re.compile(r"(?i)\b(?:if|when|while|after|for|on|to|with|from)\b")
+_ENDS_A_COMMAND = r"(?=`|\s*$| (?:here|directly|yourself|or|and|in this)\b)"
+_INTRODUCED = re.compile(r"(?i)\b(?:use|using|run|with|via|through|prefer|pass|call)\s+([\w./:-]+)")
+_CODE = re.compile(r"`+([^`]+)`+")
+_WORD = re.compile(r"[\w.@/:-]*\w")
+
+
+def marks_mistake(skill: Skill, trigger: Trigger) -> bool:
+    """Whether a call that fires this trigger goes against the lesson."""
+    if "error" in trigger:
+        return False
+    if skill.stop or trigger.keys() & {"without", "existing"}:
+        return True
+    wrong = " ; ".join(_forbidden_outright(skill))
+    if "with" in trigger:
+        return str(trigger["with"]).rstrip("(") in " ".join(_forbidden(skill))
+    if "edit" in trigger:
+        return bool(re.search(r"(?i)\b(?:edit|modify|change|touch)\b(?!s)", wrong))
+    return any(
+        re.search(rf"(?<![\w-]){re.escape(str(trigger['command']))}{_ENDS_A_COMMAND}", clause)
+        for clause in _forbidden_outright(skill)
+    ) or _forbids_program(skill, str(trigger["command"]))
+
+
+def advised_words(skill: Skill) -> set[str]:
+    """The programs, subcommands and options that the lesson says to use."""
+    text = _FORBIDDEN.sub(" ", _text(skill))
+    options = (word for word in _WORD.findall(text) if word.startswith("-"))
+    return words_in((*_CODE.findall(text), *_INTRODUCED.findall(text), *options))
+
+
+def words_in(texts: Iterable[str]) -> set[str]:
+    return {word.removeprefix("./") for text in texts for word in _WORD.findall(text)}
+
+
+def _forbids_program(skill: Skill, command: str) -> bool:
+    """As "Use pnpm, never npm" does for `npm install`."""
+    program, _, rest = command.partition(" ")
+    return bool(rest) and marks_mistake(skill, {"command": program})
+
+
+def _forbidden(skill: Skill) -> list[str]:
+    return [found[0] for found in _FORBIDDEN.finditer(_text(skill)) if not found["condition"]]
+
+
+def _forbidden_outright(skill: Skill) -> list[str]:
+    return [c for c in _forbidden(skill) if not _CONDITION.search(_CODE.sub("", c))]
+
+
+def _text(skill: Skill) -> str:
+    return " ".join(f"{skill.content}. {skill.correct_approach or ''}".split())

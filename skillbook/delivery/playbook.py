@@ -1,0 +1,94 @@
+"""The playbook that an agent starts with: a line a lesson, best first, within a budget."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from skillbook.delivery.lesson_text import lesson_line
+from skillbook.domain.skill import Skill
+from skillbook.store.catalog import Catalog
+from skillbook.text.tokens import count_tokens
+
+PLAYBOOK_TOKENS = 1_600
+LEARNED_TOKENS = 700
+"""The part of it for what agents and models wrote and no person has approved."""
+MOST_TOKENS = 2_200
+"""Pins may take this much. Codex cuts a hook's text at about 2,500, Claude Code at 10,000 bytes."""
+
+_MOST_WEIGHED = 300  # Weighing reads a skill's records, and no budget holds so many lines.
+# Stated as facts: agents distrust commands that arrive through a hook.
+_PREFACE = "These lessons from earlier work hold in this project:"
+
+
+class Playbook(NamedTuple):
+    text: str
+    listed: list[str]
+    """The IDs of the lessons in the text."""
+    known: list[str]
+    """The IDs of those that were left out because the agent has them."""
+
+
+class _Weighed(NamedTuple):
+    skill: Skill
+    is_learned: bool
+    sightings: int
+    last_seen: str
+
+
+def playbook_for(
+    catalog: Catalog, skills: Sequence[Skill], known: Container[Skill] = (), room: int = MOST_TOKENS
+) -> Playbook:
+    """`known` is what the agent has already, and `room` the tokens that even pins must fit in."""
+    lines: dict[str, str] = {}
+    left_out, used, used_by_learned = [], 0, 0
+    for skill, is_learned, *_ in _best_first(catalog, skills):
+        if skill in known:
+            left_out.append(skill.id)
+            continue
+        cost = count_tokens(line := lesson_line(skill) + "\n")
+        fits = used + cost <= PLAYBOOK_TOKENS and (
+            not is_learned or used_by_learned + cost <= LEARNED_TOKENS
+        )
+        if used + cost <= room and (fits or _is_standing(skill)):
+            lines[skill.id] = line
+            used += cost
+            used_by_learned += cost * is_learned
+    more = len(skills) - len(lines) - len(left_out)
+    rest = f"The book has {more:,} more, which search_skills finds." if more else ""
+    text = f"{_PREFACE}\n{''.join(lines.values())}{rest}".strip() if lines else ""
+    return Playbook(text, list(lines), left_out)
+
+
+def _best_first(catalog: Catalog, skills: Sequence[Skill]) -> list[_Weighed]:
+    """Of equal worth, first what was taught most often, then what no call brings, then the new."""
+    best = sorted(skills, key=lambda skill: (_worth(skill), skill.id), reverse=True)
+    weighed = [_weighed(catalog, skill) for skill in best[:_MOST_WEIGHED]]
+    return sorted(
+        weighed,
+        key=lambda w: (_worth(w.skill), w.sightings, not _comes_at_calls(w.skill), w.last_seen),
+        reverse=True,
+    )
+
+
+def _worth(skill: Skill) -> tuple[bool, bool, float, bool]:
+    return skill.pinned, _is_standing(skill), skill.effectiveness, skill.status == "verified"
+
+
+def _weighed(catalog: Catalog, skill: Skill) -> _Weighed:
+    entry = catalog.entries.get(skill.id)  # A folder that was just dropped in has no records.
+    records = catalog.ledger.records(skill.id) if entry else []
+    taught = [record for record in records if record.kind in ("origin", "recurrence")]
+    by_agent = any(r.kind == "origin" and not r.by_person for r in taught)
+    return _Weighed(
+        skill,
+        bool(entry and by_agent and not entry.derived.vouched_for),
+        sum(len(record.get("runs", ())) or 1 for record in taught),
+        max((record.at for record in taught), default=""),
+    )
+
+
+def _is_standing(skill: Skill) -> bool:
+    return skill.pinned or ("always" in skill.trigger_line and {"always": True} in skill.when)
+
+
+def _comes_at_calls(skill: Skill) -> bool:
+    return any(trigger.keys() & {"command", "edit", "error"} for trigger in skill.when)
