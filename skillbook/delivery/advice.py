@@ -66,4 +66,4 @@ def _forbidden_outright(skill: Skill) -> list[str]:
 
 
 def _text(skill: Skill) -> str:
-    return " ".join(f"{skill.content}. {skill.correct_approach or ''}".split())
+    return " ".join(f"{skill.content.rstrip('.')}. {skill.correct_approach or ''}".split())

@@ -7,6 +7,9 @@ import filelock
 import pytest
 
 from skillbook import Book
+from skillbook.agents.hooks.event import HookEvent
+from skillbook.agents.hooks.handlers import handle
+from skillbook.agents.hooks.queue import learn_due
 from skillbook.agents.hooks.state import HookState
 from skillbook.agents.hosts import HOSTS
 
@@ -68,6 +71,43 @@ def hook(project):
         return output["additionalContext"]
 
     return call
+
+
+class HookedSession:
+    """One session of an agent, whose hooks run in this process."""
+
+    def __init__(self, book, folder, name, agent, **fields):
+        self.book, self.agent = book, agent
+        self.sent = {"session_id": name, "cwd": str(folder), **fields}
+
+    def send(self, event, **fields):
+        sent = HookEvent([event, "--agent", self.agent], {**self.sent, **fields})
+        return handle(sent, HookState(self.book.path))
+
+    def before(self, command, **fields):
+        return self.send("tool", tool_name="Bash", tool_input={"command": command}, **fields)
+
+    def run(self, command, error=None, **fields):
+        """Gives all that the agent was told about the call. A denied call has no result."""
+        before = self.before(command, **fields)
+        if before.denial:
+            return before.denial
+        result = {"error": error} if error else {"tool_response": {"stdout": "done"}}
+        call = {"tool_name": "Bash", "tool_input": {"command": command}}
+        return before.context + self.send("result", **call, **result, **fields).context
+
+    def end(self):
+        self.send("end")
+        learn_due(self.book)
+        assert HookState(self.book.path).failures() == []
+
+
+@pytest.fixture
+def session(project, book):
+    def begin(name="one", agent="claude-code", folder=project, **fields):
+        return HookedSession(book, folder, name, agent, **fields)
+
+    return begin
 
 
 @pytest.fixture

@@ -5,9 +5,11 @@ whatever happens, because 2 would block the user's prompt. `stop` and `end` have
 so this module and those that it imports at the top use the standard library alone.
 """
 
+import _thread  # `threading` would add a tenth to a tool hook's time.
 import json
 import os
 import sys
+import time
 
 from skillbook.agents.hooks.agent_output import output_text
 from skillbook.agents.hooks.duplicates import another_hook_answers
@@ -16,7 +18,8 @@ from skillbook.agents.hooks.handlers import handle
 from skillbook.agents.hooks.state import HookState, hooks_are_off
 from skillbook.errors import InvalidError, NotFoundError
 
-_MOST_SECONDS = 12  # Under the time-out that `install` sets.
+# Under the time-outs that `install` sets.
+_MOST_SECONDS = {"start": 12, "subagent": 12, "prompt": 12, "tool": 4, "result": 4}
 _USAGE = (
     f"usage: skillbook hook {'|'.join(EVENTS)} --agent NAME [--book DIR] [--namespace NAME]\n"
     "An agent runs this with its event as JSON on stdin. `skillbook install` sets it up."
@@ -48,7 +51,7 @@ def _run(argv: list[str], sent: dict[str, object] | None) -> None:
         if sent is None:
             raise InvalidError("it was not sent a JSON object; run `skillbook install` again")
         state.note_hook(event.agent)
-        if event.name in ("start", "prompt"):
+        if event.name in _MOST_SECONDS:
             _limit_time(event, state)
         reply = handle(event, state)
         print(output_text(event, reply), end="", flush=True)
@@ -60,16 +63,15 @@ def _run(argv: list[str], sent: dict[str, object] | None) -> None:
 
 
 def _limit_time(event: HookEvent, state: HookState) -> None:
-    import threading
-
-    def give_up() -> None:
-        cause = f"it took over {_MOST_SECONDS} seconds; run `skillbook search x` to fill the caches"
+    def give_up(seconds: int) -> None:
+        time.sleep(seconds)
+        cause = f"it took over {seconds} seconds; run `skillbook search x` to fill the caches"
         try:
             state.note_failure(str(event), cause)
         finally:
             os._exit(0)
 
-    threading.Timer(_MOST_SECONDS, give_up).start()
+    _thread.start_new_thread(give_up, (_MOST_SECONDS[event.name],))
 
 
 def _object_in(data: bytes) -> dict[str, object] | None:
