@@ -122,10 +122,7 @@ def test_the_index_loses_no_lesson_that_a_call_triggers(tmp_path):
         *({"error": text} for text in ("No module NAMED", "odule nam", "無効")),
     ]
     calls = [
-        *(
-            ToolCall("Bash", {"command": c})
-            for c in ("npm i", "npm test", "python x", "rm -fr x")
-        ),
+        *(ToolCall("Bash", {"command": c}) for c in ("npm i", "npm test", "python x", "rm -fr x")),
         *(ToolCall("Bash", {"command": c}) for c in ("gradlew b", "git -C x push a --force")),
         ToolCall("Bash", {"command": "go test -tags=a,unit"}, "no  module named x 無効です"),
         *(ToolCall("Write", {"file_path": path}) for path in ("a.tsx", "db/Migrations/1.sql")),
