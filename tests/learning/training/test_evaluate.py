@@ -23,7 +23,7 @@ def test_the_book_is_compared_with_none_and_is_not_written_to(book, git, taught,
     assert (ran["score"]["value"], ran["base_score"]["value"]) == (0.5, 0)
     assert (ran["better"], ran["worse"]) == (["tax", "visa"], [])
     assert ran["difference"]["low"] < 0 < ran["difference"]["value"] < ran["difference"]["high"]
-    assert "2 better, 0 worse. That is no clear difference." in evaluate().out
+    assert "2 better, 0 worse. There is no clear difference." in evaluate().out
     assert git(book.path, "rev-parse", "HEAD") == taught[1].commit
     assert not git(book.path, "status", "--porcelain", "--ignored")
 
