@@ -5,9 +5,12 @@ import os
 import stat
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skillbook.files import replace_file
+
+if TYPE_CHECKING:
+    from skillbook.git.runner import TreeEntry
 
 PLAIN, EXECUTABLE, LINK = "100644", "100755", "120000"
 TEMPORARY_SUFFIX = ".skillbook-tmp"
@@ -24,6 +27,22 @@ class FileChanges:
     """None deletes."""
     carried: dict[str, str] = field(default_factory=dict)
     """New path to old. The commit takes the committed file, so unsaved work stays uncommitted."""
+    entries: dict[str, "TreeEntry | None"] = field(default_factory=dict)
+    """What the commit takes for files that were checked out of git."""
+
+    def followed_by(self, later: "FileChanges") -> "FileChanges":
+        entries = {path: entry for path, entry in self.entries.items() if path not in later.files}
+        return FileChanges(
+            self.files | later.files, self.carried | later.carried, entries | later.entries
+        )
+
+    def below(self, prefix: str) -> "FileChanges":
+        """The same changes, as seen from a folder further up."""
+        return FileChanges(
+            {prefix + path: blob for path, blob in self.files.items()},
+            {prefix + path: prefix + old for path, old in self.carried.items()},
+            {prefix + path: entry for path, entry in self.entries.items()},
+        )
 
     def write(self, path: str, data: bytes, mode: str = PLAIN) -> None:
         self.files[path] = Blob(data, mode)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from skillbook.files import write_atomically
-from skillbook.git.changes import Blob, FileChanges, read_blob, write_blob
+from skillbook.git.changes import TEMPORARY_SUFFIX, Blob, FileChanges, read_blob, write_blob
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,8 +30,12 @@ class PendingWrite:
         """Put back the files that the write changed, unless someone has changed them since."""
         for path in sorted(paths, key=lambda path: self.before[path] is None):
             current = read_blob(self.root / path)
-            ours = _digest(current) in self.after[path]
-            write_blob(self.root, path, self.before[path] if ours else current)
+            if current != self.before[path] and _digest(current) in self.after[path]:
+                write_blob(self.root, path, self.before[path])
+            elif current is None:
+                write_blob(self.root, path, None)
+            else:  # Writing it again would need space, which may be what ran out.
+                (self.root / f"{path}{TEMPORARY_SUFFIX}").unlink(missing_ok=True)
 
 
 class Journal:
@@ -83,7 +87,10 @@ class Journal:
         return PendingWrite((self.folder / book).resolve(), ref, parent, before, after)
 
     def write_commit(self, commit: str) -> None:
-        """From here on, recovery finishes the write instead of undoing it."""
+        """From here on, recovery finishes the write instead of undoing it.
+
+        It is empty if `git commit` is to make the commit.
+        """
         self._save("commit", commit)
 
     def read_commit(self) -> str | None:
@@ -92,8 +99,10 @@ class Journal:
     def forget_commit(self) -> None:
         (self.folder / "commit").unlink(missing_ok=True)
 
-    def commit_time(self) -> float:
-        return (self.folder / "commit").stat().st_mtime
+    def commit_time(self) -> float | None:
+        """When git was about to move the branch, if the write came that far."""
+        file = self.folder / "commit"
+        return file.stat().st_mtime if file.exists() else None
 
     def _save(self, name: str, text: str) -> None:
         write_atomically(self.folder / name, text.encode("ascii"))

@@ -11,6 +11,8 @@ from skillbook.git.repository import Repository
 _SIGNATURE = b"Held by skillbook. If that was killed, any skillbook command clears this.\n"
 _INDEX_WAIT_SECONDS = 5
 _REF_WAIT_SECONDS = 1
+_GIT_START_SECONDS = 10
+_ABANDONED_SECONDS = 2
 
 
 def lock_index(repository: Repository, scratch: Path) -> None:
@@ -34,8 +36,8 @@ def unlock_index(repository: Repository) -> None:
             lock.unlink()
 
 
-def clear_ref_locks(repository: Repository, ref: str, commit: str, started: float) -> None:
-    """Remove what our own `git update-ref`, started at that time, left when it was killed."""
+def clear_ref_locks(repository: Repository, ref: str, commit: str | None, started: float) -> None:
+    """Remove what our own git, started at that time to move the ref, left when it was killed."""
     deadline = time.monotonic() + _REF_WAIT_SECONDS
     locks = {repository.git_dir / "HEAD.lock"}
     if ref != "HEAD":
@@ -45,9 +47,20 @@ def clear_ref_locks(repository: Repository, ref: str, commit: str, started: floa
             time.sleep(0.02)
         with contextlib.suppress(FileNotFoundError):
             content = lock.read_bytes().strip()
-            made_then = 0 <= lock.stat().st_mtime - started < _REF_WAIT_SECONDS
-            if content == commit.encode() or (not content and made_then):
+            made_then = 0 <= lock.stat().st_mtime - started < _GIT_START_SECONDS
+            if (content == commit.encode()) if content and commit else made_then:
                 lock.unlink()
+
+
+def clear_abandoned(lock: Path) -> None:
+    """For a lock that git holds only for an instant, and that a killed git would leave for good."""
+    deadline = time.monotonic() + _ABANDONED_SECONDS
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        while time.time() - lock.stat().st_mtime < _ABANDONED_SECONDS:
+            if time.monotonic() > deadline:
+                return
+            time.sleep(0.02)
+        lock.unlink()
 
 
 def _create(lock: Path, signed: Path) -> bool:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from skillbook.errors import GitError
+from skillbook.git.locks import clear_abandoned
 from skillbook.git.runner import Git, error_text
 
 _LOST_A_RACE = re.compile(
@@ -25,8 +26,9 @@ class Remote:
         """The branch's commit; None if the remote has no such branch yet."""
         local = f"refs/{'remotes' if self._is_named else 'skillbook'}/{self}"
         options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+        clear_abandoned(self.git.repository.common_dir / f"{local}.lock")
         done = self.git.attempt(
-            "fetch", *options, "--", self.name, f"+refs/heads/{self.branch}:{local}"
+            "fetch", *options, "--no-auto-gc", "--", self.name, f"+refs/heads/{self.branch}:{local}"
         )
         if "couldn't find remote ref" in error_text(done):
             return None

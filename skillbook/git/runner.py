@@ -52,6 +52,11 @@ class Git:
         self.unstaged_at: object = None
         """A commit and a stamp of the index at which nothing is known to be staged."""
 
+    @property
+    def top(self) -> "Git":
+        """Runs at the top of the working tree."""
+        return Git(self.repository.work_tree, self.repository) if self.prefix else self
+
     def attempt(
         self,
         *args: str,
@@ -78,6 +83,9 @@ class Git:
             start_new_session=detached,
         )
         out, err = handle.proc.communicate(stdin)
+        if handle.proc.returncode < 0 and not detached:
+            # Callers take a failure for an answer, such as "there is no such commit".
+            raise GitError(f"git {args[0]} was killed in {self.root}; try again")
         return subprocess.CompletedProcess(args, handle.proc.returncode, out, err)
 
     def output(self, *args: str, **options: Any) -> bytes:

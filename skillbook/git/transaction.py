@@ -19,6 +19,9 @@ from skillbook.git.journal import Journal, PendingWrite
 from skillbook.git.packing import start_packing
 from skillbook.git.runner import Git, GitStatus, TreeEntry, error_text, nul_list
 
+DETACHED_WRITE = "skillbook on no branch"
+"""How the reflog names a write on a detached HEAD."""
+
 _COMMITS_BETWEEN_CHECKS = 32
 
 
@@ -28,6 +31,10 @@ class Transaction:
         self._journal = journal
         self._run_hooks = run_hooks
         self._index = git.repository.git_dir / "index"
+
+    def at_top(self) -> "Transaction":
+        """For changes whose paths start at the top of the working tree."""
+        return Transaction(self._git.top, self._journal, run_hooks=self._run_hooks)
 
     def commit(
         self,
@@ -42,8 +49,8 @@ class Transaction:
             if then:
                 more = then()
                 plan = self._put(plan, more)
-                changes = FileChanges(changes.files | more.files, changes.carried | more.carried)
-            carried = self._carried(changes, status.head)
+                changes = changes.followed_by(more)
+            carried = changes.entries | self._carried(changes, status.head)
             after = self._index_copy()
             self._stage(after, changes, carried)
             committed = after
@@ -52,15 +59,28 @@ class Transaction:
                 self._run(committed, "read-tree", status.head or "--empty")
                 self._stage(committed, changes, carried)
             commit = self._commit_object(committed, message, [status.head, *merging])
-            self._journal.write_commit(commit)
-            if failure := self._move_ref(plan, commit, message.partition("\n")[0]):
-                self._journal.forget_commit()
-                raise GitError(f"git could not move {plan.ref} ({failure}); try again")
-            replace_file(after, self._index)
+            self._publish(plan, commit, message.partition("\n")[0], after)
             if committed == after and not self._run_hooks:
                 self._git.unstaged_at = commit, file_stamp(str(self._index))
         self._afterwards(commit)
         return commit
+
+    def fast_forward(self, changes: FileChanges, commit: str, status: GitStatus) -> None:
+        """Move the branch to a later commit, which differs from HEAD by the changes."""
+        with self._journalled(changes, status) as plan:
+            after = self._index_copy()
+            self._set_entries(after, changes.entries)
+            self._publish(plan, commit, "fast-forward", after)
+        self._pack_now_and_then(commit)
+
+    def commit_merge(self, status: GitStatus) -> None:
+        """Let git commit the merge that it has under way, with locks that recovery can clear."""
+        with self._journalled(FileChanges(), status):
+            env = {**self._git.identity, "GIT_INDEX_FILE": str(index := self._index_copy())}
+            self._journal.write_commit("")
+            options = ("--no-edit", "--cleanup=strip")
+            self._git.output("commit", *options, env=env, hooks=self._run_hooks, detached=True)
+            replace_file(index, self._index)
 
     def stage(self, changes: FileChanges, status: GitStatus) -> None:
         """Change the files and the index, and leave the commit to a merge that is under way."""
@@ -75,6 +95,8 @@ class Transaction:
         if plan := self._journal.read_plan():
             self._git = Git(plan.root, self._git.repository)
             commit = self._journal.read_commit()
+            if started := self._journal.commit_time():
+                locks.clear_ref_locks(self._git.repository, plan.ref, commit, started)
             if commit and self._finish_ref(plan, commit):
                 self._refresh_index(plan)
             else:
@@ -160,14 +182,24 @@ class Transaction:
                 "Fix what the hook reports, or set run_hooks = false in skillbook.toml."
             )
 
+    def _publish(self, plan: PendingWrite, commit: str, subject: str, index: Path) -> None:
+        self._journal.write_commit(commit)
+        if failure := self._move_ref(plan, commit, subject):
+            # A git that was killed leaves its locks, and may have moved the ref first.
+            started = self._journal.commit_time() or 0
+            locks.clear_ref_locks(self._git.repository, plan.ref, commit, started)
+            if self._git.resolve(plan.ref) != commit:
+                self._journal.forget_commit()
+                raise GitError(f"git could not move {plan.ref} ({failure}); try again")
+        replace_file(index, self._index)
+
     def _move_ref(self, plan: PendingWrite, commit: str, subject: str) -> str | None:
-        args = ("-m", f"skillbook: {subject}", plan.ref, commit, plan.parent or "")
+        writer = DETACHED_WRITE if plan.ref == "HEAD" else "skillbook"
+        args = ("-m", f"{writer}: {subject}", plan.ref, commit, plan.parent or "")
         done = self._git.attempt("update-ref", *args, env=self._git.identity, detached=True)
         return error_text(done) if done.returncode else None
 
     def _finish_ref(self, plan: PendingWrite, commit: str) -> bool:
-        started = self._journal.commit_time()
-        locks.clear_ref_locks(self._git.repository, plan.ref, commit, started)
         if self._git.resolve(plan.ref) == plan.parent:
             self._move_ref(plan, commit, "finish an interrupted write")
         return self._git.is_ancestor(commit, plan.ref)
@@ -194,6 +226,9 @@ class Transaction:
                 self._hook(self._index, "post-commit")
             except GitError:
                 logging.getLogger("skillbook").warning("the post-commit hook failed")
+        self._pack_now_and_then(commit)
+
+    def _pack_now_and_then(self, commit: str) -> None:
         if int(commit[:4], 16) % _COMMITS_BETWEEN_CHECKS == 0:
             start_packing(self._git)
 

@@ -1,6 +1,7 @@
 """Find the skills that were deleted without skillbook, and read what git still has of them."""
 
 import json
+import logging
 import posixpath
 import time
 from collections.abc import Iterator, Sequence
@@ -60,13 +61,53 @@ class DeletionFinder:
     def _uncommitted(self) -> Iterator[DeletedFile]:
         changed = self._status.changed
         gone = tuple(path for path, letters in changed.items() if "D" in letters)
+        by_git: set[str] = set()
         if any(map(self._layout.state_of, gone)):
             time.sleep(_SAVE_SECONDS)
+            by_git = self._in_failed_merge().intersection(gone)
         # Another skill may have been moved over it.
         overwritten = (path for path, letters in changed.items() if "M" in letters)
         for path in filter(self._layout.state_of, dict.fromkeys((*gone, *overwritten))):
-            if not self._is_being_saved(path):
+            if path in by_git:
+                logging.getLogger("skillbook").warning(
+                    "%s is missing, and a git pull or merge that changes it has failed. Sync or "
+                    "merge again; if you deleted it, put it back and use `skillbook reject`",
+                    path,
+                )
+            elif not self._is_being_saved(path):
                 yield DeletedFile(path, self._status.head or "", None, gone)
+
+    def _in_failed_merge(self) -> set[str]:
+        """The files that a stopped `git merge` may have removed before it wrote their new version.
+
+        It sets ORIG_HEAD first, and writes the index and moves HEAD last.
+        """
+        git, head = self._git, self._status.head or ""
+        started = git.repository.git_dir / "ORIG_HEAD"
+        began = started.read_text("ascii", "replace").strip() if started.exists() else None
+        if not began or not git.is_ancestor(began, head):
+            return set()
+        # Our own writes may have moved HEAD since. Any other move, or a reset, ends the matter.
+        since = f"--since=@{int(started.stat().st_mtime)} +0000"
+        for move in git.text("log", "-g", "--no-show-signature", "--format=%H %gs", since).split(
+            "\n"
+        ):
+            commit, _, what = move.partition(" ")
+            if what.startswith("reset") or (
+                move and commit != began and not what.startswith("skillbook")
+            ):
+                return set()
+            if commit == began:
+                break
+        ahead = ("--branches", "--remotes", "--glob=refs/skillbook", "--not", head)
+        options = ("-z", "--format=", "--name-only", "--no-renames", "--no-show-signature")
+        removed, rewritten = (
+            git.fields(
+                "log", *options, "--relative", f"--diff-filter={how}", *ahead, "--", *self._roots
+            )
+            for how in "DM"
+        )
+        return {*removed, *(p for p in rewritten if (git.root / p).parent.exists())}
 
     def _is_being_saved(self, path: str) -> bool:
         folder, name = posixpath.split(path)

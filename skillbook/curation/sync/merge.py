@@ -11,7 +11,8 @@ from skillbook.domain.ids import new_id
 from skillbook.domain.result import MergeResult, Result
 from skillbook.errors import GitError, NotFoundError
 from skillbook.git.changes import FileChanges
-from skillbook.git.runner import error_text
+from skillbook.git.checkout import changes_to, unsaved_work
+from skillbook.git.runner import GitStatus, error_text
 from skillbook.store.file_plan import plan_file_changes
 from skillbook.store.history import commit_message, safe_name
 from skillbook.store.merge import checkout
@@ -44,8 +45,7 @@ class Merger:
         base = checkout.common_base(git, theirs, name)
         if base == theirs:
             return self.tidy()
-        if base == head:
-            self._git_merge("--ff-only", theirs)
+        if base == head and self._fast_forward(theirs):
             return self.tidy(theirs)
         self._results += self._locked.catch_up().results
         head = git.resolve("HEAD")
@@ -54,23 +54,22 @@ class Merger:
         )
         merged = TreeMerge(git, self._store.layout, sides).run()
         subject = f"Merge {'/'.join(map(safe_name, name.split('/')))}"
-        if merged.left_to_git or checkout.changes_outside(git, self._store.layout, base, theirs):
+        changes = checkout.changes_for_merge(git, self._store.layout, sides, merged, theirs)
+        if changes is None:
             self._git_merge(
                 "--no-commit", "--no-ff", "--allow-unrelated-histories", "-m", subject, theirs
             )
             checkout.resolve_settings(git, sides, merged)
             return self.finish("merge", sides, merged)
-        changes = checkout.changes_from(git, sides.trees[2 if prefer_theirs else 1], merged)
-        status = git.status(list(changes.files))
-        if dirty := next((path for path in changes.files if path in status.changed), None):
-            raise GitError(f"{dirty} has uncommitted edits; run `skillbook commit`, then merge")
+        status = self._status_before(changes)
+        written = [path.removeprefix(git.prefix) for path in changes.files]
         message = commit_message(subject, (), new_id("dlt"), self._writer.actor())
-        commit = self._transaction.commit(
+        commit = self._transaction.at_top().commit(
             changes,
             message,
             status,
             [theirs],
-            lambda: self._reconciled(sides, merged, changes.files),
+            lambda: self._reconciled(sides, merged, written).below(git.prefix),
         )
         return self.tidy(commit)
 
@@ -89,10 +88,7 @@ class Merger:
         conflicts = checkout.unresolved(git)
         if conflicts or what != "merge":
             return MergeResult(tuple(self._results), conflicts=conflicts, unfinished=what)
-        hooks = layout.config.policy.run_hooks
-        git.output(
-            "commit", "--no-edit", "--cleanup=strip", env=git.identity, hooks=hooks, detached=True
-        )
+        self._transaction.commit_merge(status)
         return self.tidy(git.resolve("HEAD"))
 
     def tidy(self, commit: str | None = None) -> MergeResult:
@@ -112,6 +108,31 @@ class Merger:
         results = [result for step in steps if step.commit for result in step.results]
         commit = next((step.commit for step in reversed(steps) if step.commit), commit)
         return MergeResult(tuple(dict.fromkeys((*self._results, *results))), commit, steps[1].delta)
+
+    def _fast_forward(self, theirs: str) -> bool:
+        """False if a skill that was deleted here got its tombstone first, so the sides differ."""
+        top = self._git.top
+        changes = changes_to(top, theirs)
+        if changes is None:
+            self._git_merge("--ff-only", theirs)
+            return True
+        edited = top.status(list(changes.files)).changed
+        if any("D" in edited.get(path, "") for path in changes.files):
+            caught_up = self._locked.catch_up()
+            self._results += caught_up.results
+            if caught_up.commit:
+                return False
+        self._transaction.at_top().fast_forward(changes, theirs, self._status_before(changes))
+        return True
+
+    def _status_before(self, changes: FileChanges) -> GitStatus:
+        git, layout = self._git, self._store.layout
+        status = git.top.status(list(changes.files))
+        if path := unsaved_work(git.top, changes, status):
+            in_book = path.startswith(git.prefix) and layout.owns(path.removeprefix(git.prefix))
+            remedy = "run `skillbook commit`" if in_book else "commit or stash them with git"
+            raise GitError(f"{path} has uncommitted edits; {remedy}, then merge")
+        return status
 
     def _reconciled(
         self, sides: MergeSides, merged: MergedTree, written: Iterable[str]

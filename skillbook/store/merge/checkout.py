@@ -1,7 +1,10 @@
 """Work out which files of this checkout must change to match a merged tree."""
 
+from collections.abc import Callable
+
 from skillbook.errors import GitError
 from skillbook.git.changes import Blob, FileChanges, read_blob
+from skillbook.git.checkout import SUBMODULE, changes_to, merged_tree
 from skillbook.git.runner import Git, TreeEntry
 from skillbook.store.draft import Draft
 from skillbook.store.layout import Layout, is_safe_path
@@ -9,8 +12,6 @@ from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.merge.sides import MergeSides, Tree, conflicted, index_entries, split_tree
 from skillbook.store.merge.trees import MergedTree
 from skillbook.store.publishing import REPOSITORY_FILES
-
-_SUBMODULE = "160000"
 
 
 def common_base(git: Git, theirs: str, name: str) -> str | None:
@@ -28,18 +29,41 @@ def common_base(git: Git, theirs: str, name: str) -> str | None:
     return None
 
 
-def changes_outside(git: Git, layout: Layout, base: str | None, theirs: str) -> bool:
-    """Whether they changed anything that only git knows how to check out."""
+def changes_for_merge(
+    git: Git, layout: Layout, sides: MergeSides, merged: MergedTree, theirs: str
+) -> FileChanges | None:
+    """From the repository's top: our merge of the book's files, and git's of all the others.
+
+    None if git must merge in the working tree, as when it leaves a conflict to a person.
+    """
+    current = sides.trees[2 if sides.commits.ours == theirs else 1]
+    paths = {p for p in {*current, *merged.files} if merged.files.get(p) != current.get(p)}
+    if not (merged.left_to_git or _changes_outside(git, layout, sides.commits.base, theirs)):
+        return _changes(git, merged, paths).below(git.prefix)
+    is_ours = _merged_by_us(layout, sides, merged)
+
+    def is_gits(path: str) -> bool:
+        return not (path.startswith(git.prefix) and is_ours(path.removeprefix(git.prefix)))
+
+    by_git = merged_tree(git.top, theirs)
+    if not by_git or any(map(is_gits, by_git[1])):
+        return None
+    own = _changes(git, merged, set(filter(is_ours, paths))).below(git.prefix)
+    others = changes_to(git.top, by_git[0], is_gits)
+    return others and others.followed_by(own)
+
+
+def _merged_by_us(layout: Layout, sides: MergeSides, merged: MergedTree) -> Callable[[str], bool]:
+    in_skills = {p for tree in sides.trees for p in tree.keys() - split_tree(tree, layout)[1]}
+    return lambda path: (path in in_skills or layout.owns(path)) and path not in merged.left_to_git
+
+
+def _changes_outside(git: Git, layout: Layout, base: str | None, theirs: str) -> bool:
     command = ("diff-tree", "--no-renames", base) if base else ("ls-tree", "--full-tree")
     lines = git.text(command[0], "-r", "-z", *command[1:], theirs)
     paths = git.fields(command[0], "-r", "-z", "--name-only", *command[1:], theirs)
     inside = (p.startswith(git.prefix) and layout.owns(p.removeprefix(git.prefix)) for p in paths)
-    return f"{_SUBMODULE} " in lines or not all(inside)
-
-
-def changes_from(git: Git, current: Tree, merged: MergedTree) -> FileChanges:
-    paths = {*current, *merged.files}
-    return _changes(git, merged, {p for p in paths if merged.files.get(p) != current.get(p)})
+    return f"{SUBMODULE} " in lines or not all(inside)
 
 
 def changes_to_index(
@@ -51,17 +75,11 @@ def changes_to_index(
     touched = {
         p for p in {*base, *ours, *theirs} if not base.get(p) == ours.get(p) == theirs.get(p)
     }
-    loose = [split_tree(tree, layout)[1] for tree in sides.trees]
-    in_skills = {
-        p for tree, rest in zip(sides.trees, loose, strict=True) for p in tree.keys() - rest
-    }
     candidates = touched | stages.keys() | (merged.files.keys() - index.keys())
     paths = {
         path
-        for path in candidates - merged.left_to_git
-        if (path in in_skills or layout.owns(path))
-        and path != CONFIG_FILE
-        and (path in stages or merged.files.get(path) != index.get(path))
+        for path in filter(_merged_by_us(layout, sides, merged), candidates)
+        if path != CONFIG_FILE and (path in stages or merged.files.get(path) != index.get(path))
     }
     changes = _changes(git, merged, paths)
     resolved = {path for path, _, _ in index_entries(git, "--resolve-undo")} - stages.keys()
@@ -132,6 +150,6 @@ def _changes(git: Git, merged: MergedTree, paths: set[str]) -> FileChanges:
         {
             path: Blob(blobs[file.sha], file.mode) if isinstance(file, TreeEntry) else file
             for path, file in files.items()
-            if not (file and file.mode == _SUBMODULE)
+            if not (file and file.mode == SUBMODULE)
         }
     )

@@ -6,6 +6,7 @@ import shlex
 import sys
 from pathlib import Path
 
+from skillbook.git.locks import clear_abandoned
 from skillbook.git.runner import Git
 from skillbook.store.layout import MAIN_FILES, Layout, join
 
@@ -19,6 +20,7 @@ def register_driver(git: Git, layout: Layout) -> None:
     if "merge.skillbook.driver" not in git.config or _is_stale(
         git.config["merge.skillbook.driver"]
     ):
+        clear_abandoned(git.repository.common_dir / "config.lock")
         git.attempt("config", "--local", "merge.skillbook.driver", command)
     attributes = git.repository.common_dir / "info" / "attributes"
     present = attributes.read_bytes() if attributes.exists() else b""
