@@ -1,7 +1,11 @@
-"""Measure the gate and search on families of lessons: python benchmarks/matching.py DATA_DIR
+"""Measure the gate and search on families of lessons: python benchmarks/matching.py [DATA_DIR]
 
 DATA_DIR holds `offtopic.txt`, one query a line, and `families.jsonl`. A family has a `lesson`, the
 lists `same` (a light rewording first), `correction` and `related`, and a `query`.
+
+Without DATA_DIR it measures the model-written lessons in `languages/`. There a line holds a lesson,
+a light and a free rewording, and a query; off-topic queries follow a blank line. The first half of
+each list is for tuning (`--tuning`), and the second for reporting.
 Exits with 1 if a figure misses its target.
 """
 
@@ -16,6 +20,7 @@ from typing import Any, Literal, NamedTuple
 from skillbook import Book
 
 Family = dict[str, Any]
+LANGUAGES = Path(__file__).with_name("languages")
 
 
 class Figure(NamedTuple):
@@ -45,6 +50,49 @@ def measure(data: Path, scratch: Path) -> Iterator[Figure]:
     _reject(book, ids)
     yield from _with_lessons_rejected(book, families)
     yield from _with_one_family_left_out(families, scratch)
+
+
+def read_language(language: str, *, tuning: bool = False) -> tuple[list[list[str]], list[str]]:
+    """One half of a language's families, and of its off-topic queries."""
+    parts = (LANGUAGES / f"{language}.txt").read_text(encoding="utf-8").split("\n\n")
+    families, offtopic = (
+        lines[: len(lines) // 2] if tuning else lines[len(lines) // 2 :]
+        for lines in map(str.splitlines, parts)
+    )
+    return [line.split(" | ") for line in families], offtopic
+
+
+def measure_language(language: str, scratch: Path, *, tuning: bool = False) -> Iterator[Figure]:
+    rows, offtopic = read_language(language, tuning=tuning)
+    lessons, light, free, queries = map(list, zip(*rows, strict=True))
+    others = [row[0] for row in read_language(language, tuning=not tuning)[0]]
+
+    def figure(
+        name: str, cases: list[bool], bound: Literal["at most", "at least"], percent: int
+    ) -> Figure:
+        return Figure(f"{language}: {name}", cases, bound, percent)
+
+    book = Book.init(scratch / language)
+    ids = _add_lessons(book, [{"lesson": text} for text in lessons + others])
+    for where, strict, limit, least in (("search", False, 5, 80), ("hook", True, 3, 50)):
+        found = [
+            id in [skill.id for skill in book.search(query, limit, strict=strict)]
+            for id, query in zip(ids, queries, strict=False)
+        ]
+        yield figure(f"Lessons found by the {where}", found, "at least", least)
+        silent = [not book.search(query, limit, strict=strict) for query in offtopic]
+        yield figure(f"Off-topic queries, {where} silent", silent, "at least", 90)
+    paired = [result.op == "combine" for result in book.refine(dry_run=True).results]
+    yield figure("Refine pairs unrelated lessons", [any(paired)], "at most", 0)
+    _reject(book, ids[: len(lessons)])
+    yield figure("Exact repeats blocked", _end_as("blocked", book, lessons), "at least", 100)
+    yield figure("Light rewordings that go live", _end_as("applied", book, light), "at most", 0)
+    yield figure("Free rewordings that go live", _end_as("applied", book, free), "at most", 50)
+
+    book = Book.init(scratch / f"{language}-others")
+    _reject(book, _add_lessons(book, [{"lesson": text} for text in others]))
+    held = _end_as("held", book, lessons + light + free)
+    yield figure("Texts on another subject held", held, "at most", 10)
 
 
 def _with_lessons_live(
@@ -115,11 +163,18 @@ def _lines(path: Path) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, metavar="DATA_DIR")
-    data = parser.parse_args().data
+    parser.add_argument("data", type=Path, metavar="DATA_DIR", nargs="?")
+    parser.add_argument("--tuning", action="store_true")
+    arguments = parser.parse_args()
     all_met = True
-    with tempfile.TemporaryDirectory() as scratch:
-        for figure in measure(data, Path(scratch)):
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        in_other_languages = (
+            figure
+            for file in sorted(LANGUAGES.glob("*.txt"))
+            for figure in measure_language(file.stem, scratch, tuning=arguments.tuning)
+        )
+        for figure in measure(arguments.data, scratch) if arguments.data else in_other_languages:
             print(figure, flush=True)
             all_met &= figure.is_met
     return 0 if all_met else 1

@@ -1,7 +1,6 @@
 """What the operations of one write share: the draft, the gate, and finding a named skill."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from skillbook.curation.adoption import adopt_unrecorded
 from skillbook.domain.actor import Actor, Audience
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.record import Source
-from skillbook.errors import EmbedderError, InvalidError, NotFoundError
+from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.changes import Blob
 from skillbook.recall.lookup import pick_skill
 from skillbook.store.catalog import Catalog, CatalogEntry
@@ -83,9 +82,8 @@ class WriteContext:
         return entry
 
     def embed_together(self, texts: Sequence[str]) -> None:
-        """Faster than one by one in the gate. If it fails, the gate says so for each text."""
-        with suppress(EmbedderError):
-            self.duplicates.similarity(Audience()).prepare(texts)
+        """Faster than one by one in the gate."""
+        self.duplicates.similarity(Audience()).prepare(texts)
 
     def reindex(self, skill_id: str) -> None:
         """Let the gate see a skill's new text or state, for the operations that follow."""

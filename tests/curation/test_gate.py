@@ -113,8 +113,11 @@ def test_a_book_can_review_everything(book, agent):
     assert book.get(held.id).body == UTC
 
 
-def test_without_the_embedder_the_gate_says_so_and_holds(book, tombstone, cli, monkeypatch):
+def test_without_the_embedder_the_gate_says_so_and_compares_words(book, cli, monkeypatch):
+    book.reject(book.add("Warm the cache before the first request.").id, reason="Wrong.")
     monkeypatch.setenv("SKILLBOOK_EMBEDDER", str(book.path / "missing"))
-    ran = cli("add", QUOTING, "--json", cwd=book.path)
+    ran = cli("add", "Rotate the logs weekly.", "--json", cwd=book.path)
+    assert ran.json["results"][0]["outcome"] == "applied"
+    ran = cli("add", "Before any request, warm up the caches.", "--json", cwd=book.path)
     assert ran.json["results"][0]["outcome"] == "held"
     assert "Cannot load the embedding model" in ran.err

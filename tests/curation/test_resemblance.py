@@ -1,7 +1,6 @@
 import pytest
 
 from skillbook.curation.gate.similarity import SimilarityCheck
-from skillbook.errors import EmbedderError
 from skillbook.recall.search.embedder import Embedder
 from skillbook.recall.search.vectors import VectorCache
 
@@ -68,13 +67,15 @@ def test_it_keeps_up_within_a_delta(vectors):
     assert resemblance.near_rejected(UNRELATED).id == "first"
 
 
-def test_only_a_tombstone_needs_the_model(no_model):
+def test_only_a_tombstone_needs_the_model(no_model, caplog):
     resemblance = SimilarityCheck(no_model, {"live": UNRELATED}, {})
     resemblance.prepare([REWORDED])
     assert resemblance.near_rejected(REWORDED) is None
+    assert not caplog.records
     resemblance.add_rejected("old", REJECTED)
-    with pytest.raises(EmbedderError):
-        resemblance.near_rejected(REWORDED)
+    assert resemblance.near_rejected(f"Note: {REJECTED}").id == "old"
+    assert resemblance.near_rejected(UNRELATED) is None
+    assert len(caplog.records) == 1
 
 
 @pytest.mark.parametrize(

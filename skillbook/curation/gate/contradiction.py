@@ -20,7 +20,7 @@ _OPPOSITE_PAIRS = """
     descending:ascending below:above
 """
 _OPPOSITES = {pair.split(":")[0]: pair.split(":")[1] for pair in _OPPOSITE_PAIRS.split()}
-_IGNORED = (STOP_WORDS | {"longer"}) - {"before"}
+_IGNORED = (STOP_WORDS | {"longer", "immer", "siempre", "всегда", "никогда", "要"}) - {"before"}
 _NUMBER = re.compile(r"[-+$\u20ac\u00a3]?\d[\d.,]*")
 _SETTING = re.compile(r"((?:(?!id=)[^=])+)=(true|false|\d[\d.]*)", re.IGNORECASE)
 _CLAUSE_END = re.compile(
@@ -39,7 +39,10 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(content_words(text))
 
 
-_NEGATIONS = _words("not no never avoid stop without unless except")
+_NEGATIONS = _words("""
+    not no never avoid stop without unless except nicht nie niemals kein keine keinen nunca jamás
+    не нельзя 不 别 勿
+""")
 _CONDITIONS = _words("if when whenever unless while after before once in on for to with")
 _PIVOTS = _words("instead rather before after then not")
 # These mark a number as an amount. Any other number names something, as in "service 12".

@@ -1,6 +1,5 @@
 """The checks that every new or changed text passes, whatever its source."""
 
-import logging
 import re
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,7 +13,6 @@ from skillbook.domain.derived_state import in_force
 from skillbook.domain.holds import HoldCode, HoldReason
 from skillbook.domain.naming import clip
 from skillbook.domain.record import Record, RecordKind
-from skillbook.errors import EmbedderError
 from skillbook.store.draft import Draft
 from skillbook.text.secrets import find_secrets, find_secrets_in_file
 
@@ -26,7 +24,6 @@ class Gate:
     def __init__(self, draft: Draft, index: DuplicateIndex) -> None:
         self._draft = draft
         self._index = index
-        self._warned_of_embedder = False
 
     def judge(self, proposal: Proposal, *, approved: bool = False) -> Verdict:
         """A person's approval lifts every hold, but no block."""
@@ -118,14 +115,7 @@ class Gate:
         return None
 
     def _similar(self, proposal: Proposal) -> HoldReason | None:
-        try:
-            return self._near_tombstone(proposal) or self._contradiction(proposal)
-        except EmbedderError as error:
-            if not self._warned_of_embedder:
-                self._warned_of_embedder = True
-                logging.getLogger("skillbook").warning("%s", error)
-            message = "the embedder could not load, so it was not compared with the tombstones"
-            return HoldReason("no-embedder", message)
+        return self._near_tombstone(proposal) or self._contradiction(proposal)
 
     def _near_tombstone(self, proposal: Proposal) -> HoldReason | None:
         similarity = self._index.similarity(proposal.audience)

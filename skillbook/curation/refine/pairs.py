@@ -1,17 +1,20 @@
 """Find pairs of live skills that seem to contradict or to repeat each other."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from skillbook.curation.gate.contradiction import ClaimIndex
 from skillbook.domain.actor import Audience
 from skillbook.domain.skill import Skill
+from skillbook.errors import EmbedderError
 from skillbook.store.catalog import CatalogEntry
 
 if TYPE_CHECKING:
+    from skillbook.recall.search.embedder import Matrix
     from skillbook.recall.search.vectors import VectorCache
 
 NEAR_COSINE = 0.8
+_NEAR_COSINE_OF_WORDS = 0.7
 
 _OPENING_CHARACTERS = 1000  # as in search, so that the two share their cached vectors
 _RIVALS = 4
@@ -39,6 +42,26 @@ def near_duplicates(
     entries: Sequence[CatalogEntry], fresh: Collection[str], vectors: "VectorCache"
 ) -> list[tuple[float, CatalogEntry, CatalogEntry]]:
     """With their cosine, the closest first. Only skills for the same agents and days compare."""
+    from skillbook.recall.search.by_words import word_vectors
+
+    try:
+        readable = {e.skill.id for e in entries if vectors.can_read(opening(e.skill))}
+        by_meaning = [entry for entry in entries if entry.skill.id in readable]
+        found = _near_pairs(by_meaning, fresh, vectors.of, NEAR_COSINE)
+    except EmbedderError as error:
+        vectors.warn_of(error)
+        readable, found = set(), []
+    by_words = [entry for entry in entries if entry.skill.id not in readable]
+    found += _near_pairs(by_words, fresh, word_vectors, _NEAR_COSINE_OF_WORDS)
+    return sorted(found, key=lambda pair: (-pair[0], pair[1].skill.id, pair[2].skill.id))
+
+
+def _near_pairs(
+    entries: Sequence[CatalogEntry],
+    fresh: Collection[str],
+    embed: Callable[[Sequence[str]], "Matrix"],
+    bar: float,
+) -> list[tuple[float, CatalogEntry, CatalogEntry]]:
     groups: dict[object, list[CatalogEntry]] = {}
     for entry in sorted(entries, key=lambda entry: entry.skill.id in fresh):
         skill = entry.skill
@@ -49,9 +72,10 @@ def near_duplicates(
     for group in groups.values():
         first_fresh = max(1, sum(entry.skill.id not in fresh for entry in group))
         if first_fresh < len(group):
-            pairs = _nearest_earlier(group, first_fresh, vectors)
+            matrix = embed([opening(entry.skill) for entry in group])
+            pairs = _nearest_earlier(group, first_fresh, matrix, bar)
             found += [pair for pair in pairs if not _are_known_apart(*pair[1:])]
-    return sorted(found, key=lambda pair: (-pair[0], pair[1].skill.id, pair[2].skill.id))
+    return found
 
 
 def opening(skill: Skill) -> str:
@@ -59,11 +83,10 @@ def opening(skill: Skill) -> str:
 
 
 def _nearest_earlier(
-    group: list[CatalogEntry], first_row: int, vectors: "VectorCache"
+    group: list[CatalogEntry], first_row: int, matrix: "Matrix", bar: float
 ) -> Iterator[tuple[float, CatalogEntry, CatalogEntry]]:
     import numpy as np
 
-    matrix = vectors.of([opening(entry.skill) for entry in group])
     for start in range(first_row, len(group), _ROWS_AT_ONCE):
         end = min(start + _ROWS_AT_ONCE, len(group))
         cosines = matrix[start:end] @ matrix[:end].T
@@ -72,7 +95,7 @@ def _nearest_earlier(
         for _ in range(_RIVALS):
             nearest = cosines.argmax(axis=1)
             best = cosines[rows, nearest]
-            close = np.flatnonzero(best >= NEAR_COSINE)
+            close = np.flatnonzero(best >= bar)
             if not close.size:
                 break
             yield from ((float(best[r]), group[start + r], group[nearest[r]]) for r in close)

@@ -15,7 +15,6 @@ from skillbook.domain.holds import HoldCode
 from skillbook.domain.ids import new_id, now
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.result import Result
-from skillbook.errors import EmbedderError
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 
@@ -70,11 +69,7 @@ def _questions(refining: RefinePass, fresh: Collection[str] | None) -> Iterator[
         if skill.state == "live" and facts.is_expired(skill) and _only_a_person_may(draft, entry):
             reason = f"it expired after {skill.valid_until}; approve to archive it, or dismiss"
             yield Question({"op": "archive", "skill": skill.id}, entry, None, "expired", reason)
-    try:
-        near = pairs.near_duplicates(entries, fresh, refining.context.vectors())
-    except EmbedderError as error:
-        refining.notes.append(f"Near-duplicates were not looked for: {error}")
-        return
+    near = pairs.near_duplicates(entries, fresh, refining.context.vectors())
     for cosine, *alike in near:
         weak, strong = sorted(alike, key=lambda e: (*_strength(e), len(e.skill.body)))
         ids = [strong.skill.id, weak.skill.id]

@@ -136,4 +136,5 @@ def _embed_beforehand(writer: Writer) -> None:
     """It can take minutes, for which no other writer should wait. The pass reports a failure."""
     skills = [entry.skill for entry in facts.current(writer.new_context().draft)]
     with suppress(EmbedderError):
-        writer.vectors().of([pairs.opening(skill) for skill in skills] if len(skills) > 1 else [])
+        vectors, texts = writer.vectors(), map(pairs.opening, skills if len(skills) > 1 else ())
+        vectors.of(list(filter(vectors.can_read, texts)))

@@ -12,7 +12,6 @@ from skillbook.domain.lesson import Lesson
 from skillbook.domain.result import Result
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.domain.wording import wording_key
-from skillbook.errors import EmbedderError
 from skillbook.git.changes import PLAIN, Blob
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
@@ -56,12 +55,7 @@ def hold_near_tombstones(
             if skill.state == "rejected" and Audience.of(skill).overlaps(audience)
         }
         alike = [entry for entry in skills if Audience.of(entry.skill) == audience]
-        try:
-            yield from _hold_close(context, alike, texts) if texts else ()
-        except EmbedderError as error:
-            logging.getLogger("skillbook").warning(
-                "%s The merged skills were compared with the tombstones by wording alone.", error
-            )
+        yield from _hold_close(context, alike, texts) if texts else ()
 
 
 def _hold_close(

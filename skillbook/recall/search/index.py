@@ -10,6 +10,7 @@ import numpy as np
 
 from skillbook.domain.lesson import Lesson
 from skillbook.domain.skill import Skill
+from skillbook.recall.search.by_words import WordIndex
 from skillbook.recall.search.embedder import Matrix
 from skillbook.recall.search.literals import Document, LiteralIndex
 from skillbook.recall.search.vectors import VectorCache
@@ -34,21 +35,28 @@ class SearchIndex:
     def literals(self) -> LiteralIndex:
         return LiteralIndex(self.documents)
 
+    @cached_property
+    def readable(self) -> list[int]:
+        """The documents that the model can read."""
+        can_read = self._vectors.can_read
+        return [row for row, text in enumerate(self.documents) if can_read(text[3] or text[2])]
+
     def cosines(self, queries: Matrix) -> Matrix:
-        """For each query, a row of cosines with each document's nearest passage."""
+        """For each query, a row of cosines with each readable document's nearest passage."""
         matrix, first_rows = self._embedded
         return np.maximum.reduceat(queries @ matrix.T, first_rows, axis=1)
 
-    def term_shares(self, query: str) -> Matrix:
-        """The share of the query's terms that each document has, with rare terms worth more."""
-        shares = np.zeros(len(self.documents), np.float32)
-        total = 0.0
-        for term in terms(query):
-            rows = self._rows_by_term.get(term, [])
-            rarity = math.log(1 + len(self.documents) / max(len(rows), 1))
-            shares[rows] += rarity
-            total += rarity
-        return shares / np.float32(total or 1)
+    @cached_property
+    def unreadable(self) -> list[int]:
+        return sorted(set(range(len(self.documents))).difference(self.readable))
+
+    @cached_property
+    def words(self) -> WordIndex:
+        return WordIndex([_wording(document) for document in self.documents])
+
+    @cached_property
+    def unreadable_words(self) -> WordIndex:
+        return WordIndex([_wording(self.documents[row]) for row in self.unreadable])
 
     def named_in(self, query: str) -> list[int]:
         """The documents whose ID or name is the query, or stands in it and is no plain word."""
@@ -71,7 +79,8 @@ class SearchIndex:
     def _embedded(self) -> tuple[Matrix, list[int]]:
         passages: list[str] = []
         first_rows = []
-        for _, name, description, body, *_ in self.documents:
+        for row in self.readable:
+            _, name, description, body, *_ = self.documents[row]
             first_rows.append(len(passages))
             passages += _passages(name, description, body)
         return self._vectors.of(passages), first_rows
@@ -89,9 +98,10 @@ class SearchIndex:
         one_word = ([tag for tag in document[4:] if tag.isalnum()] for document in self.documents)
         return _inverted([terms(" ".join(tags)) for tags in one_word])
 
-    @cached_property
-    def _rows_by_term(self) -> dict[str, list[int]]:
-        return _inverted([terms(" ".join(document[1:])) for document in self.documents])
+
+def _wording(document: Document) -> str:
+    _, name, description, body, *tags = document
+    return " ".join((name, description, body[:_OPENING_CHARACTERS], *tags))
 
 
 def _passages(name: str, description: str, body: str) -> list[str]:

@@ -1,19 +1,21 @@
 """Rank skills for a query or a prompt. docs/matching.md has the method and its reasons."""
 
-import logging
 import math
+import re
 import threading
-import time
 from collections.abc import Sequence
 
 import numpy as np
 
 from skillbook.domain.skill import Skill
 from skillbook.errors import EmbedderError
+from skillbook.recall.search.by_words import WordIndex
 from skillbook.recall.search.embedder import Matrix
 from skillbook.recall.search.index import SearchIndex, document_of
 from skillbook.recall.search.literals import LiteralKind, literals_in
 from skillbook.recall.search.vectors import VectorCache
+from skillbook.text.languages import has_other_script
+from skillbook.text.ngrams import ngrams_by_word
 from skillbook.text.words import sentences, subject_words
 
 # A query is on topic if one skill is near it, or if three are fairly near. Both bars rise with the
@@ -37,11 +39,12 @@ _TAG_BONUS = 0.5
 _TAG_IN_QUERY_BONUS = 0.2  # Under the bars, so the meaning must agree a little too.
 _LITERAL_BONUS = {LiteralKind.QUERY: 0.7, LiteralKind.DISTINCTIVE: 0.55, LiteralKind.COMMON: 0.08}
 _EFFECTIVENESS_WEIGHT = 0.2
-_TERM_SHARE_WEIGHT = 0.5
+# Past the bars, a share of words rises faster than a cosine, and would crowd those out.
+_SHARE_COUNTS_HALF_FROM = 0.35
 
 _MAX_QUERY_CHARACTERS = 16_000
 _MAX_SENTENCES = 24
-_SECONDS_BETWEEN_LOAD_ATTEMPTS = 300
+_LATIN_PHRASE = re.compile(r"[A-Za-z][ -~]*")
 
 
 class Searcher:
@@ -52,7 +55,6 @@ class Searcher:
         self._lock = threading.Lock()
         self._skills: tuple[Skill, ...] = ()
         self._index = SearchIndex([], vectors)
-        self._failed_at: float | None = None
 
     def rank(
         self, query: str, skills: Sequence[Skill], limit: int, *, strict: bool = False
@@ -85,7 +87,9 @@ class Searcher:
     def _scores(self, query: str) -> Matrix:
         index = self._index
         subject = subject_words(query)
-        scores = self._meaning(query) if subject else np.zeros(len(self._skills), np.float32)
+        scores = np.zeros(len(self._skills), np.float32)
+        if subject and ngrams_by_word(query):
+            scores = self._nearness(query)
         if len(subject) == 1:
             scores -= _ONE_WORD_PENALTY
         scores += self._exact_bonus(query, scores)
@@ -94,27 +98,26 @@ class Searcher:
         scores[index.named_in(query)] += _NAME_BONUS
         return scores
 
-    def _meaning(self, query: str) -> Matrix:
-        failed_at = self._failed_at
-        if failed_at is None or time.monotonic() - failed_at > _SECONDS_BETWEEN_LOAD_ATTEMPTS:
-            try:
-                return self._cosines(query)
-            except EmbedderError as error:
-                if failed_at is None:
-                    logging.getLogger("skillbook").warning("%s The search uses words alone.", error)
-                self._failed_at = time.monotonic()
-        return np.sqrt(self._index.term_shares(query)) * np.float32(_TERM_SHARE_WEIGHT)
+    def _nearness(self, query: str) -> Matrix:
+        """By meaning where the model can read both the query and the skill, else by words."""
+        index, texts = self._index, _with_sentences(query)
+        scores = np.zeros(len(self._skills), np.float32)
+        try:
+            if self._vectors.can_read(query):
+                scores[index.readable] = self._by_meaning(texts)
+                if index.unreadable:
+                    scores[index.unreadable] = _by_words(index.unreadable_words, texts)
+                return scores
+            if english := _english_within(query):
+                scores[index.readable] = self._by_meaning([english])
+        except EmbedderError as error:
+            self._vectors.warn_of(error)
+        return np.maximum(scores, _by_words(index.words, texts))
 
-    def _cosines(self, query: str) -> Matrix:
-        """A long prompt's vector blurs its requests, so its sentences count by themselves too."""
-        parts = [part for part in sentences(query) if len(subject_words(part)) >= 3]
-        if len(parts) > _MAX_SENTENCES:
-            parts = parts[: _MAX_SENTENCES // 2] + parts[-_MAX_SENTENCES // 2 :]
-        texts = list(dict.fromkeys([" ".join(query.split()), *(part[:300] for part in parts)]))
-        cosines = self._index.cosines(self._vectors.embedder.embed(texts))
-        cosines[1:] -= _PENALTY_PER_DOUBLING_OF_SENTENCES * math.log2(len(texts))
-        best: Matrix = cosines.max(axis=0)
-        return best
+    def _by_meaning(self, texts: Sequence[str]) -> Matrix:
+        if not self._index.readable:
+            return np.empty(0, np.float32)
+        return _best_of(self._index.cosines(self._vectors.embedder.embed(texts)))
 
     def _exact_bonus(self, query: str, meaning: Matrix) -> Matrix:
         order = np.argsort(-meaning, kind="stable").tolist()
@@ -125,6 +128,34 @@ class Searcher:
             sharing = 1 if literal.kind is LiteralKind.QUERY else math.sqrt(len(rows) or 1)
             bonus[rows] = np.maximum(bonus[rows], _LITERAL_BONUS[literal.kind] / sharing)
         return bonus
+
+
+def _with_sentences(query: str) -> list[str]:
+    """A long prompt blurs its requests, so its sentences count by themselves too."""
+    parts = [part for part in sentences(query) if len(subject_words(part)) >= 3]
+    if len(parts) > _MAX_SENTENCES:
+        parts = parts[: _MAX_SENTENCES // 2] + parts[-_MAX_SENTENCES // 2 :]
+    return list(dict.fromkeys([" ".join(query.split()), *(part[:300] for part in parts)]))
+
+
+def _best_of(scores: Matrix) -> Matrix:
+    """The first row is for the whole query, and the others are for its sentences."""
+    scores[1:] -= _PENALTY_PER_DOUBLING_OF_SENTENCES * math.log2(len(scores))
+    best: Matrix = scores.max(axis=0)
+    return best
+
+
+def _by_words(index: WordIndex, texts: Sequence[str]) -> Matrix:
+    # In a sentence of one or two words, one shared word would be a large share.
+    texts = [texts[0], *(text for text in texts[1:] if len(ngrams_by_word(text)) >= 4)]
+    shares = _best_of(index.shares(texts))
+    return np.minimum(shares, (shares + np.float32(_SHARE_COUNTS_HALF_FROM)) / 2)
+
+
+def _english_within(query: str) -> str:
+    """The terms and messages that stand in Latin letters in a query in another script."""
+    latin = " ".join(_LATIN_PHRASE.findall(query))
+    return latin if has_other_script(query) and len(subject_words(latin)) >= 2 else ""
 
 
 def _is_on_topic(scores: Matrix, strict: bool) -> bool:

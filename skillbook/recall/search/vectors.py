@@ -4,15 +4,20 @@ The cache only saves time. Whatever is wrong with it, the vectors are computed i
 """
 
 import hashlib
+import logging
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from skillbook.recall.search.embedder import Embedder, Matrix
+from skillbook.errors import EmbedderError
+from skillbook.recall.search.embedder import Embedder, Matrix, OfflineEmbedder
+from skillbook.recall.search.model_files import DEFAULT_MODEL, missing_package
+from skillbook.text.languages import is_english
 
 _FILE_NAME = "vectors-1.sqlite"
 _SCHEMA = """CREATE TABLE IF NOT EXISTS vectors (
@@ -20,6 +25,12 @@ _SCHEMA = """CREATE TABLE IF NOT EXISTS vectors (
 _TEXTS_PER_SAVE = 128
 _KEYS_PER_QUERY = 500
 _SECONDS_TO_WAIT_FOR_A_WRITER = 2
+_TOLD_FILE = "told-no-embedder"
+
+# A model reads other languages if it puts these nearer to their meaning than to another.
+_MEANING, _OTHER_MEANING = "The dog sleeps in the garden.", "Prices rose sharply last year."
+_TRANSLATIONS = ("狗在花园里睡觉。", "Собака спит в саду.", "El perro duerme en el jardín.")
+_CLEARLY_NEARER = 0.5
 
 
 class VectorCache:
@@ -34,6 +45,32 @@ class VectorCache:
         self.embedder = embedder
         self._path = cache_dir / _FILE_NAME
         self._progress = progress
+        self._has_warned = False
+
+    def can_read(self, text: str) -> bool:
+        """To an English model, all texts in another language look alike."""
+        return is_english(text) or self.is_multilingual
+
+    def warn_of(self, error: EmbedderError) -> None:
+        """Say once that words stand in for the model. A missing package is told once a clone."""
+        if self._has_warned:
+            return
+        self._has_warned = True
+        if missing_package():
+            told = self._path.with_name(_TOLD_FILE)
+            if told.exists() or isinstance(self.embedder, OfflineEmbedder):  # Nobody sees a hook.
+                return
+            with suppress(OSError):
+                told.parent.mkdir(parents=True, exist_ok=True)
+                told.touch()
+        logging.getLogger("skillbook").warning("%s Lessons are compared by their words.", error)
+
+    @cached_property
+    def is_multilingual(self) -> bool:
+        if self.embedder.model == DEFAULT_MODEL:
+            return False
+        rows = self.of([_MEANING, _OTHER_MEANING, *_TRANSLATIONS])
+        return bool((rows[2:] @ (rows[0] - rows[1])).mean() >= _CLEARLY_NEARER)
 
     def of(self, texts: Sequence[str]) -> Matrix:
         """One unit row for each text. The model loads only if a text is new."""

@@ -78,14 +78,17 @@ def test_questions_that_are_moot_or_asked_twice_are_withdrawn(book, pair, git, t
     assert book.review() == []
 
 
-def test_without_the_embedder_the_rest_is_done_and_it_says_so(book, agent, pair, monkeypatch):
+def test_without_the_embedder_words_find_the_pairs_and_it_says_so(book, agent, monkeypatch, caplog):
+    agent.add("Rotate the server logs weekly.")
+    agent.add("Logs of servers are rotated weekly.")
+    agent.add("Pin the versions of dependencies.")
     agent.add("Deploys are frozen.", valid_until="2020-01-01")
     monkeypatch.setenv("SKILLBOOK_EMBEDDER", str(book.path))
 
     report = Book.open(book.path).refine()
 
-    assert [r.op for r in report.results] == ["archive"]
-    assert "Near-duplicates were not looked for" in report.notes[0]
+    assert [r.op for r in report.results] == ["archive", "combine"]
+    assert "compared by their words" in caplog.text
 
 
 def test_always_asks_about_what_each_delta_brings(book, agent, set_policy):
