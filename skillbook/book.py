@@ -18,6 +18,7 @@ from skillbook.store.locate import find_book, project_of
 from skillbook.store.store import Store
 
 if TYPE_CHECKING:
+    from skillbook.curation.gate.rulings import Judge
     from skillbook.curation.refine import RefineReport
     from skillbook.curation.review.items import ReviewItem
     from skillbook.curation.writer import Writer
@@ -242,7 +243,7 @@ class Book:
         """
         from skillbook.curation.operations.apply import apply_delta
 
-        return apply_delta(self._writer, delta, dry_run=dry_run, run=run)
+        return apply_delta(self._writer, delta, dry_run=dry_run, run=run, find_judge=self._judge)
 
     def add(self, text: str = "", **fields: Unpack[AddOptions]) -> DeltaResult:
         """Propose a new skill. The gate may hold it for review, or block it."""
@@ -437,6 +438,14 @@ class Book:
         from skillbook.progress.state import State
 
         return State(self._writer)
+
+    def _judge(self) -> Judge | None:
+        """The user's model judges what an agent proposes, and never what a person writes."""
+        if not self.agent:
+            return None
+        from skillbook.learning.judging import judge_for_proposals
+
+        return judge_for_proposals(self._store)
 
     @property
     def _writer(self) -> Writer:

@@ -19,6 +19,7 @@ from skillbook.store.store import Store
 if TYPE_CHECKING:
     from skillbook.curation.gate.duplicate_index import DuplicateIndex
     from skillbook.curation.gate.gate import Gate
+    from skillbook.curation.gate.rulings import Rulings
     from skillbook.recall.search.vectors import VectorCache
 
 
@@ -30,6 +31,8 @@ class WriteRequest:
     source: Source = "written"
     reviewed: bool = False
     """A person has seen it, so nothing holds it."""
+    judged: bool = False
+    """The judge has a say, even if its author is a person."""
     skill_id: str | None = None
     """The ID that a new skill was promised when it was held."""
     folder: str | None = None
@@ -47,6 +50,8 @@ class WriteContext:
         self.vectors = vectors
         self.latest_votes: dict[str, dict[tuple[str, str], str]] = {}
         """By skill, then by voter and task."""
+        self.rulings: Rulings | None = None
+        """Set before the gate is used, if this write has a judge."""
         self._duplicates: DuplicateIndex | None = None
 
     @property
@@ -61,7 +66,7 @@ class WriteContext:
     def gate(self) -> "Gate":
         from skillbook.curation.gate.gate import Gate
 
-        return Gate(self.draft, self.duplicates)
+        return Gate(self.draft, self.duplicates, self.rulings)
 
     def target(self, ref: str) -> CatalogEntry:
         """The skill that an operation names, in any state."""

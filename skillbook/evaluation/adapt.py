@@ -13,6 +13,7 @@ from skillbook.evaluation.batches import Batch, Trainer
 from skillbook.evaluation.runner import TaskRunner, TaskSetup
 from skillbook.evaluation.tasks import Task, TaskSource, read_tasks
 from skillbook.learning.batch_writer import as_agent
+from skillbook.learning.judging import judge_for_learning
 from skillbook.learning.learner import Learner
 from skillbook.learning.llm.interface import BudgetError, ModelError
 from skillbook.learning.llm.meter import Usage, UsageMeter
@@ -89,7 +90,7 @@ def adapt(
         writer, runner, role_models, [todo, held_out], restart
     )
     learner = Learner(writer, role_models, reply_cache, rounds=rounds, jobs=runner.setup.jobs)
-    trainer = Trainer(writer, runner, learner, role_models.model("judge", reply_cache), held_out)
+    trainer = Trainer(writer, runner, learner, judge_for_learning(role_models), held_out)
     adaptation = Adaptation(len(schedule), learner.reflector.name)
     try:
         for epoch, some in schedule:

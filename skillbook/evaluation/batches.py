@@ -13,9 +13,8 @@ from skillbook.evaluation.tasks import Task
 from skillbook.evaluation.validation import roll_back, try_out
 from skillbook.learning.batch import LearningBatch
 from skillbook.learning.batch_writer import BatchWriter
-from skillbook.learning.holds import settle_holds
+from skillbook.learning.judging import ModelJudge
 from skillbook.learning.learner import Learner
-from skillbook.learning.llm.model import Model
 from skillbook.learning.redaction import redact_run
 from skillbook.learning.reflection import Case, UsedSkill
 from skillbook.learning.report import Unlearned
@@ -34,7 +33,7 @@ class Trainer:
     writer: Writer
     runner: TaskRunner
     learner: Learner
-    judge: Model | None
+    judge: ModelJudge | None
     validation: Sequence[Task]
 
     def train(self, tasks: Sequence[Task], epoch: int) -> Batch:
@@ -46,7 +45,8 @@ class Trainer:
         self.learner.study(self._cases(attempts, skills, batch), batch)
         if self.learner.stop:
             raise self.learner.stop
-        batch_writer, trial = BatchWriter(batch), None
+        # With validation, a judge would admit lessons that were never tried.
+        batch_writer, trial = BatchWriter(batch, None if self.validation else self.judge), None
         if self.validation and batch.analyses:
             trial = try_out(self.writer, batch_writer, self.runner, self.validation, skills)
         rolled_back = bool(trial and trial.lowers)
@@ -55,8 +55,6 @@ class Trainer:
             if trial and rolled_back
             else batch_writer.write(self.writer)
         )
-        if self.judge and not self.validation:  # It would admit lessons that were never tried.
-            report = settle_holds(self.writer, self.judge, report)
         return {
             "epoch": epoch,
             "tasks": [{"id": t.id, "answer": a.answer, "score": a.score} for t, a in attempts],

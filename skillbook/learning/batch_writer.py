@@ -1,13 +1,14 @@
 """Write a batch as one delta: its lessons and votes through the gate, and a note of each run."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from skillbook.curation.commit_text import summary
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.operations.apply import apply_all
+from skillbook.curation.operations.settle import settle, with_rulings, with_settled
 from skillbook.curation.operations.texts import add_again
 from skillbook.curation.operations.unconfirmed import drop_lapsed
 from skillbook.curation.writer import PlanResult, Writer
@@ -15,6 +16,7 @@ from skillbook.domain.actor import Actor
 from skillbook.domain.delta import Add, Supersede, operation_dict
 from skillbook.domain.delta_parsing import Malformed, parse_operation
 from skillbook.domain.ids import now
+from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.naming import clip
 from skillbook.domain.result import DeltaResult, Result
 from skillbook.domain.run import SESSION_FORMATS
@@ -27,6 +29,7 @@ from skillbook.learning.batch import (
     Support,
 )
 from skillbook.learning.builtin import DrawnLesson, Incident, draw_lessons
+from skillbook.learning.judging import ModelJudge
 from skillbook.learning.observations import record_observations
 from skillbook.learning.report import LearnReport, Unlearned
 from skillbook.store.runs import read_run_notes, save_local_note, save_quote, write_run_note
@@ -46,17 +49,20 @@ def as_agent(writer: Writer) -> Writer:
 
 
 class BatchWriter:
-    def __init__(self, batch: LearningBatch) -> None:
+    def __init__(self, batch: LearningBatch, judge: ModelJudge | None = None) -> None:
         self._batch = batch
+        self._judge = judge
         self.notes: list[Note] = []
         self._local_notes: list[Note] = []
         self._proposals: list[ProposedOperation] = []
         self._operations: list[dict[str, Any]] = []
 
     def write(self, writer: Writer, *, dry_run: bool = False) -> LearnReport:
-        if not (self._batch.analyses or any(seen.by_skill for seen in self._batch.observations)):
+        has_news = self._batch.analyses or any(seen.by_skill for seen in self._batch.observations)
+        if not (has_news or (self._judge and writer.store.catalog().inbox)):
             return self.report(DeltaResult())
-        written = writer.write("learn", self.plan, dry_run=dry_run)
+        plan = with_rulings(writer, self.plan, self._judge) if self._judge else self.plan
+        written = writer.write("learn", plan, dry_run=dry_run)
         if not dry_run:
             for note in self._local_notes:
                 save_local_note(writer.store, note)
@@ -98,7 +104,12 @@ class BatchWriter:
         votes = list(_votes_against(context, self._proposals, results, notes))
         results += self._apply(context, votes, notes)
         self._proposals += votes
+        waiting = context.draft.inbox
+        settled = settle(context, self._for_the_judge(waiting.values()))
+        results = with_settled(results, settled)
         self._write_notes(context, results, {note["key"] for note in earlier})
+        self._operations += [waiting[entry_id].operation for entry_id in settled]
+        results += settled.values()
         for seen in self._batch.observations:
             for operation, result in record_observations(context, seen):
                 self._operations.append(operation)
@@ -109,7 +120,16 @@ class BatchWriter:
         taught = dict.fromkeys(key[:16] for p in self._proposals for key in p.runs if key in keys)
         runs = count(len(keys) or len(self._batch.observations), "run")
         subject = f"Learn from {runs}: {summary(results) or 'no new lesson'}"
+        if settled and not (keys or self._batch.observations):
+            subject = f"Settle what waited: {summary(results)}"
         return PlanResult(results, subject, list(taught)[:_MOST_TRAILERS], independent=True)
+
+    def _for_the_judge(self, entries: Iterable[InboxEntry]) -> list[str]:
+        """A person's own lesson waits for a person, unless a judge was asked for by name."""
+        judge = self._judge
+        return [
+            e.id for e in entries if judge and (judge.is_named or Actor.parse(e.actor).is_agent)
+        ]
 
     def _apply(
         self, context: WriteContext, proposals: list[ProposedOperation], notes: Mapping[str, Note]

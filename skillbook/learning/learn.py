@@ -6,8 +6,8 @@ from dataclasses import replace
 from skillbook.curation.writer import Writer
 from skillbook.learning.batch import LearningBatch
 from skillbook.learning.batch_writer import BatchWriter, as_agent
-from skillbook.learning.holds import settle_holds
 from skillbook.learning.intake import Progress, Source, cases_in
+from skillbook.learning.judging import judge_for_learning
 from skillbook.learning.learner import Learner
 from skillbook.learning.llm.meter import UsageMeter
 from skillbook.learning.llm.reply_cache import ReplyCache
@@ -39,17 +39,15 @@ def learn(
     role_models = RoleModels(store, model, UsageMeter(max_calls, max_tokens), timeout)
     reply_cache = ReplyCache(store.local_folder / "replies")
     learner = Learner(writer, role_models, reply_cache, rounds=rounds, jobs=jobs)
-    # Apart from the others, and kept: a hold that the judge is unsure of is not paid for again.
-    judge = role_models.model("judge", ReplyCache(reply_cache.folder))
+    judge = judge_for_learning(role_models)
     items = cases_in(sources, all_notes(store), outcome, progress, by_model=learner.uses_model)
     learner.study(_cases(items, batch), batch, private=captured)
     if learner.stop:  # The session will be learned later, and must stay one commit.
         batch.observations.clear()
-    report = BatchWriter(batch).write(writer, dry_run=dry_run)
-    if not (dry_run or learner.stop):
-        report = settle_holds(writer, judge, report) if judge else report
-        if not report.failed:
-            reply_cache.forget_used()
+    needs_judge = batch.analyses or not learner.stop
+    report = BatchWriter(batch, judge if needs_judge else None).write(writer, dry_run=dry_run)
+    if not (dry_run or learner.stop or report.failed):
+        reply_cache.forget_used()
     stopped = str(learner.stop) if learner.stop else None
     return replace(
         report,

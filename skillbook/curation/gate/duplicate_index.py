@@ -47,7 +47,7 @@ class IndexedLesson:
 
 class DuplicateIndex:
     def __init__(self, draft: Draft, vectors: "VectorCache") -> None:
-        self._vectors = vectors
+        self.vectors = vectors
         self._known: dict[str, IndexedLesson] = {}
         self._by_key: dict[str, list[IndexedLesson]] = {}
         self._similarity_checks: dict[Audience, SimilarityCheck] = {}
@@ -97,6 +97,9 @@ class DuplicateIndex:
         for key in (*([wording_key(text)] if text else ()), *map(_mistake_key, mistakes)):
             yield from (k for k in self._by_key.get(key, ()) if self._known.get(k.id) is k)
 
+    def unwanted(self, audience: Audience) -> list[IndexedLesson]:
+        return [k for k in self._known.values() if k.unwanted and k.audience.overlaps(audience)]
+
     def about_other_mistakes(self, lesson: Lesson) -> set[str]:
         """Learned lessons share templates, so only their advice tells them apart."""
         return {
@@ -111,7 +114,7 @@ class DuplicateIndex:
         if audience not in self._similarity_checks:
             shared = [known for known in self._known.values() if known.audience.overlaps(audience)]
             self._similarity_checks[audience] = SimilarityCheck(
-                self._vectors,
+                self.vectors,
                 live={k.id: k.lesson.text for k in shared if k.state == "live"},
                 rejected={k.id: [k.lesson.text, *k.aliases] for k in shared if k.unwanted},
             )

@@ -8,30 +8,77 @@ from typing import TYPE_CHECKING
 from skillbook.curation.gate.duplicate_index import DuplicateIndex, IndexedLesson
 from skillbook.curation.gate.personal_details import personal_detail
 from skillbook.curation.gate.proposal import Proposal, Verdict
+from skillbook.curation.gate.rulings import Ruling, Rulings
 from skillbook.curation.gate.screen import screen_frontmatter, screen_text
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.holds import HoldCode, HoldReason
 from skillbook.domain.naming import clip
 from skillbook.domain.record import Record, RecordKind
 from skillbook.store.draft import Draft
-from skillbook.text.secrets import find_secrets, find_secrets_in_file
+from skillbook.text.secrets import find_secrets, find_secrets_in_file, redact
 
 if TYPE_CHECKING:
     from skillbook.curation.budget import BudgetCheck
+    from skillbook.curation.gate.judged import TombstoneRulings
+
+JUDGED: frozenset[HoldCode] = frozenset(("near-tombstone", "unjudged", "contradiction"))
+"""The holds that rest on likeness alone. Every other one needs a person."""
+
+
+def ruled_reason(ruling: Ruling, other: str) -> str:
+    why = clip(redact(ruling.reason), 300)
+    return f"{ruling.model} judged it {ruling.relation!r} beside {other}" + (why and f": {why}")
 
 
 class Gate:
-    def __init__(self, draft: Draft, index: DuplicateIndex) -> None:
+    def __init__(self, draft: Draft, index: DuplicateIndex, rulings: Rulings | None = None) -> None:
+        self._rulings = rulings
         self._draft = draft
         self._index = index
 
-    def judge(self, proposal: Proposal, *, approved: bool = False) -> Verdict:
+    def judge(self, proposal: Proposal, *, approved: bool = False, judged: bool = False) -> Verdict:
         """A person's approval lifts every hold, but no block."""
         refusal = self._secret(proposal) or self._tombstone(proposal) or self._duplicate(proposal)
         if refusal or approved:
             return refusal or Verdict("applied")
-        reasons = list(self._hold_reasons(proposal)) or list(self._over_budget(proposal))
-        return Verdict.held(*reasons) if reasons else Verdict("applied")
+        reasons, ruled = list(self._hold_reasons(proposal)), None
+        if (judged or proposal.author.is_agent) and all(r.code in JUDGED for r in reasons):
+            ruled = self.ruled(proposal)
+        if ruled and ruled.outcome != "applied":
+            return ruled
+        if ruled and reasons:
+            reasons = list(filter(None, [self._contradiction(proposal)]))
+        reasons = reasons or list(self._over_budget(proposal))
+        return Verdict.held(*reasons) if reasons else ruled or Verdict("applied")
+
+    def ruled(self, proposal: Proposal) -> Verdict | None:
+        """The judge's verdict on the text beside the tombstones. None if it has no say."""
+        if not self._tombstone_rulings:
+            return None
+        close = self._similar(proposal)
+        near = close.near if close and close.code == "near-tombstone" else None
+        if not (found := self._tombstone_rulings.on(proposal, near)):
+            return None
+        ruling, known = found
+        if ruling.relation is None:
+            why = f"the judge did not compare it with the tombstones, because {ruling.reason}"
+            return Verdict.held(
+                *filter(None, [close if near else None]), HoldReason("unjudged", why)
+            )
+        reason = ruled_reason(ruling, self._describe(known))
+        if ruling.relation == "unsure":
+            return Verdict.held(HoldReason("near-tombstone", reason, known.id))
+        if ruling.relation == "same":
+            return Verdict("blocked", reason, known.id)
+        return Verdict("applied", reason if near or ruling.relation == "correction" else None)
+
+    @cached_property
+    def _tombstone_rulings(self) -> "TombstoneRulings | None":
+        if not self._rulings:
+            return None
+        from skillbook.curation.gate.judged import TombstoneRulings
+
+        return TombstoneRulings(self._draft, self._index, self._rulings)
 
     def _secret(self, proposal: Proposal) -> Verdict | None:
         files = {name: blob.data for name, blob in proposal.files.items() if blob}

@@ -7,6 +7,7 @@ from functools import cached_property
 from skillbook.domain.actor import Actor, Audience
 from skillbook.domain.holds import HoldCode, HoldReason
 from skillbook.domain.lesson import Lesson
+from skillbook.domain.naming import generate_description
 from skillbook.domain.result import Outcome
 from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText
@@ -58,6 +59,19 @@ class Proposal:
     @cached_property
     def new_wording(self) -> str:
         return _added(self.old_lesson.text if self.old_lesson else "", self.lesson.text).strip()
+
+    @cached_property
+    def new_description(self) -> str:
+        """Empty unless it is new, and says more than one made from the lesson would."""
+        old = self.old_text.front.get("description") if self.old_text else None
+        skill = self.skill
+        made = skill.body and generate_description(self.lesson, skill.tags)
+        return "" if skill.description in (old, made) else skill.description
+
+    @property
+    def new_advice(self) -> str:
+        """All the new words that an agent would take as advice."""
+        return f"{self.new_description}\n{self.new_wording}".strip()
 
 
 @dataclass(frozen=True, slots=True)

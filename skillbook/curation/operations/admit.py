@@ -48,7 +48,7 @@ def admit(
     draft, skill = context.draft, proposal.skill
     verdict = Verdict("applied")
     if not unchanged:
-        verdict = context.gate.judge(proposal, approved=request.reviewed)
+        verdict = context.gate.judge(proposal, approved=request.reviewed, judged=request.judged)
     if asks_to_stop and verdict.outcome == "held":  # Approving it would turn `stop` on as well.
         verdict = verdict.also_held(stops.NEEDS_A_PERSON)
     if verdict.outcome == "duplicate" and (committed or request.source == "adopted"):
@@ -58,6 +58,8 @@ def admit(
     rejected = verdict.outcome == "blocked" and verdict.near and committed and not proposal.old_text
     if verdict.outcome == "applied" or rejected:
         _write(draft, proposal, request, on_disk)
+        if context.rulings and verdict.reason and not rejected:
+            draft.record(skill.id, "review", verdict="admitted", reason=verdict.reason)
         if rejected:
             folder = posixpath.dirname(skill.path)
             draft.record(skill.id, "reject", reason=verdict.reason, path=folder)

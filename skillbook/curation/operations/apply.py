@@ -1,6 +1,7 @@
 """Apply a delta: run its operations in order, and give each an outcome. Votes are cast here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from skillbook.curation.commit_text import summary
 from skillbook.curation.context import WriteContext, WriteRequest
@@ -27,18 +28,34 @@ from skillbook.errors import InvalidError, NotFoundError
 from skillbook.store.history import safe_name
 from skillbook.store.runs import read_run_notes, write_run_note
 
+if TYPE_CHECKING:
+    from skillbook.curation.gate.rulings import Judge
+
 
 def apply_delta(
-    writer: Writer, delta: object, *, dry_run: bool = False, run: Mapping[str, str] | None = None
+    writer: Writer,
+    delta: object,
+    *,
+    dry_run: bool = False,
+    run: Mapping[str, str] | None = None,
+    find_judge: Callable[[], "Judge | None"] = lambda: None,
 ) -> DeltaResult:
     """`run` is the key, ID and outcome of the task that an agent reports with this delta."""
     operations = parse_delta(delta)
 
     def plan(context: WriteContext) -> PlanResult:
         results = apply_all(context, operations, WriteRequest(context.draft.actor))
+        if context.rulings:
+            from skillbook.curation.operations.settle import settle, with_settled
+
+            results = with_settled(results, settle(context, context.draft.held))
         return _finished_task(context, results, run) if run else PlanResult(results)
 
     brings_text = not all(isinstance(op, Vote | StateOperation) for op in operations)
+    if brings_text and (judge := find_judge()):
+        from skillbook.curation.operations.settle import with_rulings
+
+        return writer.write("apply", with_rulings(writer, plan, judge), dry_run=dry_run)
     return writer.write("apply", plan, dry_run=dry_run, judges_text=brings_text)
 
 

@@ -27,10 +27,10 @@ class RoleModels:
     """In place of each model's own."""
 
     def naming(self, role: Role, name: str | None) -> "RoleModels":
-        return replace(self, names={**self._flags, role: name}) if name else self
+        return replace(self, names={**self.flags, role: name}) if name else self
 
     def spec(self, role: Role) -> Spec | None:
-        choice = choose(role, self._flags, self.store.layout.config.models, self.store.root)
+        choice = choose(role, self.flags, self.store.layout.config.models, self.store.root)
         if not choice:
             return None
         if choice.origin == "book":
@@ -42,7 +42,7 @@ class RoleModels:
         return Model(spec, self.meter, reply_cache, SpendingLog(self.store.root)) if spec else None
 
     @property
-    def _flags(self) -> Mapping[str, Any]:
+    def flags(self) -> Mapping[str, Any]:
         flags = {"default": self.names} if isinstance(self.names, str) else self.names or {}
         if unknown := set(flags) - {"default", *ROLES}:
             raise InvalidError(f"{min(unknown)!r} is not a role; use default, {', '.join(ROLES)}")

@@ -34,17 +34,21 @@ def choose(
     return None
 
 
+def names_a_judge(flags: Mapping[str, Any], table: Mapping[str, Any]) -> bool:
+    return bool(flags.get("judge") or os.environ.get(_variable("judge")) or "judge" in table)
+
+
 def _settings_for(
     role: Role, flags: Mapping[str, Any], table: Mapping[str, Any], book: Path | None
 ) -> Iterator[tuple[Origin, Spec | None]]:
-    """From the most particular to the most general. A judge must be named as such."""
-    keys = (role,) if role == "judge" else (role, "default")
+    """From the most particular to the most general. A judge named as such comes before all."""
+    named = role == "judge" and names_a_judge(flags, table)
+    keys = (role,) if named else (role, "default")
     yield from (("flag", spec_of(flags[key])) for key in keys if flags.get(key))
     variables = (os.environ.get(_variable(key)) for key in keys)
     yield from (("environment", spec_of(name)) for name in variables if name)
-    # The user's own model was agreed to for learning, not for doing tasks or lifting holds.
-    learns = role in ("reflector", "curator")
-    user = load_user_settings() if learns else UserSettings()
+    # The user's own model was agreed to for learning, not for doing tasks.
+    user = UserSettings() if named or role == "generator" else load_user_settings()
     if book and (name := user.model_for(book)):
         yield "user-for-book", _users_spec(name)
     specs = book_specs(table)

@@ -61,10 +61,13 @@ def test_a_flag_beats_the_environment_which_beats_the_book(monkeypatch):
         choices = (choose(role, flags, table) for role in ("reflector", "curator", "judge"))
         return [choice and choice.spec.name for choice in choices]
 
-    assert names() == ["book", "books-curator", None]
+    assert names() == ["book", "books-curator", "book"]
     monkeypatch.setenv("SKILLBOOK_REFLECTOR_MODEL", "openai:env")
-    assert names() == ["env", "books-curator", None]
-    assert names(default="openai:flag", curator="none") == ["flag", None, None]
+    assert names() == ["env", "books-curator", "book"]
+    assert names(default="openai:flag", curator="none") == ["flag", None, "flag"]
+    assert names(judge="none")[2] is None
+    table["judge"] = "openai:books-judge"
+    assert names(default="none") == [None, None, "books-judge"]
 
 
 def test_the_users_choice_for_a_book_beats_the_book_which_beats_their_general_one(
@@ -77,7 +80,7 @@ def test_the_users_choice_for_a_book_beats_the_book_which_beats_their_general_on
     table = {"default": "openai:book"}
     save_model(None, "claude:general")
     assert (name({}), name(table)) == ("general", "book")
-    assert name({}, "generator") is name({}, "judge") is None
+    assert (name({}, "generator"), name({}, "judge")) == (None, "general")
     save_model(tmp_path, "claude:particular")
     assert name(table) == "particular"
     monkeypatch.setenv("SKILLBOOK_MODEL", "openai:env")

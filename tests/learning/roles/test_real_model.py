@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from skillbook.curation.gate.rulings import Comparison, EarlierLesson
 from skillbook.domain.lesson import Lesson
 from skillbook.domain.skill import Skill
 from skillbook.learning.llm.interface import Message
@@ -100,5 +101,6 @@ def test_the_curator_decides_on_each_lesson(name):
 
 def test_the_judge_gives_a_ruling(name):
     model = Model(parse_spec(name))
-    ruling = compare(model, "Always use tabs.", "Never use tabs.", "it seems to contradict it")
+    earlier = EarlierLesson("Never use tabs.", "in use")
+    [ruling] = compare(model, [Comparison("Always use tabs.", (earlier,))])
     assert ruling.reason and model.meter.usage.output_tokens > 0

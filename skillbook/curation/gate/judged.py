@@ -1,0 +1,53 @@
+"""Compare an agent's text with the nearest tombstones by the judge's rulings."""
+
+from skillbook.curation.gate.duplicate_index import DuplicateIndex, IndexedLesson
+from skillbook.curation.gate.proposal import Proposal
+from skillbook.curation.gate.rulings import Comparison, EarlierLesson, Ruling, Rulings
+from skillbook.curation.gate.shortlist import Shortlist
+from skillbook.domain.actor import Audience
+from skillbook.domain.derived_state import in_force
+from skillbook.domain.naming import clip
+from skillbook.store.draft import Draft
+
+# A longer text would not fit a small model's window, so the bars alone decide it.
+_LONGEST_JUDGED = 8000
+
+
+class TombstoneRulings:
+    def __init__(self, draft: Draft, index: DuplicateIndex, rulings: Rulings) -> None:
+        self._draft, self._index, self._rulings = draft, index, rulings
+        self._shortlists: dict[Audience, Shortlist] = {}
+
+    def on(self, proposal: Proposal, near: str | None) -> tuple[Ruling, IndexedLesson] | None:
+        """The ruling and its tombstone. `near` is the one whose bar the text passed, if any.
+
+        None if the judge has no say: the model is never shown what the writer may not see.
+        """
+        text = proposal.new_advice
+        if not 0 < len(text) <= _LONGEST_JUDGED:
+            return None
+        shown = self._shortlist(proposal.audience).nearest(text)
+        if near and (known := self._index.get(near)) not in shown:
+            if not self._draft.actor.sees(known.audience):
+                return None
+            shown = [known, *shown]
+        if not shown:
+            return None
+        ruling = self._rulings.on(Comparison(text, tuple(map(self._as_shown, shown))))
+        return ruling, shown[ruling.about]
+
+    def _shortlist(self, audience: Audience) -> Shortlist:
+        if audience not in self._shortlists:
+            unwanted = self._index.unwanted(audience)
+            visible = [known for known in unwanted if self._draft.actor.sees(known.audience)]
+            self._shortlists[audience] = Shortlist(self._index.vectors, visible)
+        return self._shortlists[audience]
+
+    def _as_shown(self, known: IndexedLesson) -> EarlierLesson:
+        if known.state == "disputed":
+            return EarlierLesson(known.lesson.text, "withdrawn, because it did harm")
+        records = in_force(self._draft.ledger.records(known.id))
+        why = next((r.get("reason") for r in reversed(records) if r.kind == "reject"), None)
+        return EarlierLesson(
+            known.lesson.text, f"rejected: {clip(why, 300)}" if why else "rejected"
+        )
