@@ -5,7 +5,8 @@ whatever happens, because 2 would block the user's prompt. `stop` and `end` have
 so this module and those that it imports at the top use the standard library alone.
 """
 
-import _thread  # `threading` would add a tenth to a tool hook's time.
+import _thread  # Importing `threading` would slow every hook.
+import gc
 import json
 import os
 import sys
@@ -27,6 +28,7 @@ _USAGE = (
 
 
 def run_hook(argv: list[str]) -> None:
+    gc.disable()  # The process is too short to gain from collecting.
     try:
         if not argv or argv[0] not in EVENTS or sys.stdin.isatty():
             print(_USAGE, file=sys.stderr, flush=True)
