@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from skillbook.progress.features import Feature, Features, FeatureStep
     from skillbook.progress.sessions import Blocked, Resume, Session, Sessions
     from skillbook.progress.state import State
+    from skillbook.recall.benefit import Benefit
     from skillbook.recall.context import Context
     from skillbook.recall.provenance import Provenance
     from skillbook.recall.stats import RunNote, SectionSize, Stats, VotesIn
@@ -56,6 +57,7 @@ __all__ = [
     "Answer",
     "ApproveOptions",
     "Attempt",
+    "Benefit",
     "Blocked",
     "Book",
     "BookDiff",
@@ -128,6 +130,7 @@ _NAMES_BY_MODULE = {
     "progress.features": "Feature FeatureStep Features",
     "progress.sessions": "Blocked Resume Session Sessions",
     "progress.state": "State",
+    "recall.benefit": "Benefit",
     "recall.context": "Context",
     "recall.provenance": "Provenance",
     "recall.stats": "RunNote SectionSize Stats VotesIn",

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from skillbook.domain.actor import Actor
 from skillbook.recall.reader import Day, Reader, filter_skills
@@ -218,9 +218,13 @@ class Book:
         return diff(self._reader, revisions)
 
     def stats(self, *, top: int = 5) -> Stats:
+        from skillbook.delivery.tally import Tally
+        from skillbook.learning.llm.spending import SpendingLog
         from skillbook.recall.stats import stats
 
-        return stats(self._reader, top=top)
+        repository, spent = self._store.repository, SpendingLog(self.path).in_all().tokens
+        delivered = Tally(self.path, repository).entries() if repository else ()
+        return stats(self._reader, top=top, delivered=delivered, tokens_spent=spent)
 
     def runs(self) -> builtins.list[RunNote]:
         """The runs that the book has learned from, newest first."""
@@ -334,7 +338,8 @@ class Book:
         from skillbook.domain.run import Run
         from skillbook.learning.learn import learn
 
-        sources = [runs] if isinstance(runs, str | os.PathLike | Run | Mapping) else runs
+        is_one = isinstance(runs, str | os.PathLike | Run | Mapping)
+        sources = cast("Iterable[Source]", [runs] if is_one else runs)
         return learn(
             self._writer, sources, outcome=outcome, dry_run=dry_run, progress=progress, **options
         )

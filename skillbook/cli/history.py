@@ -27,6 +27,7 @@ _VERBS = {
     "retract": "undid", "blocked": "blocked a repeat", "alias": "rejected a rewording",
     "combine": "absorbed", "dispute": "disputed", "review": "reviewed", "split": "split off",
     "import": "read from a file",
+    "ignored": "was shown it, and made its mistake anyway", "stopped": "had a call stopped",
 }  # fmt: skip
 
 
@@ -85,6 +86,8 @@ def _event(record: dict[str, Any]) -> Iterator[str]:
     ]
     details += [*record.get("absorbs", ()), *record.get("releases", ()), *record.get("changes", ())]
     details += [f"{key} {record[key]:+}" for key in ("helpful", "harmful") if record.get(key)]
+    details += [f"{record['times']:,} times"] if record.get("times", 1) > 1 else []
+    details += [f"task {clip(record['task'], 80)}"] if record.get("task") else []
     listed = ", ".join(map(str, filter(None, details)))
     undone = "" if record["counts"] else " [undone]"
     yield f"{_when_and_who(record)}: {what}{listed and f' ({listed})'}{undone}{_reason(record)}"

@@ -20,6 +20,7 @@ from skillbook.cli.model_status import model_lines
 from skillbook.domain.skill import Skill
 
 if TYPE_CHECKING:
+    from skillbook.recall.benefit import Benefit
     from skillbook.recall.stats import Stats
 
 _BAR = 30
@@ -33,7 +34,7 @@ def stats(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show the book's size, its votes, its best and worst skills, and its model's cost."""
+    """Show whether the book is helping, its size and votes, and what it costs."""
     from skillbook.learning.llm.status import model_status
 
     opened = open_book(book, agent, namespace, as_of)
@@ -44,6 +45,7 @@ def stats(
         return
     say("\n".join((*_totals(figures), *model_lines(model, label_width=8))))
     parts = {
+        "Is it helping?": list(_benefit(figures.benefit, top)),
         "Sections": list(_sections(figures)),
         f"Votes by {figures.period} (+ helpful, - harmful)": list(_timeline(figures)),
         "Most effective": list(_ranked(figures.most_effective)),
@@ -70,6 +72,25 @@ def _totals(figures: "Stats") -> Iterator[str]:
     undated = f" ({votes['undated']:,} imported or set by hand)" if votes["undated"] else ""
     yield f"Votes   {votes['helpful']:,} helpful, {votes['harmful']:,} harmful{undated}"
     yield f"Runs    {runs['total']:,} learned from{listed(runs, 'success', 'failed', form=' ({})')}"
+
+
+def _benefit(benefit: "Benefit", top: int) -> Iterator[str]:
+    yield f"Mistakes stopped      {benefit.stopped:,}"
+    yield f"Lessons followed      {benefit.followed:,}"
+    yield f"Lessons ignored       {benefit.ignored:,}"
+    yield f"Corrections repeated  {benefit.repeated:,}"
+    if names := benefit.never_fired:
+        shown = ", ".join([*names[:top], "..."] if names[top:] else names)
+        yield f"Never fired           {len(names):,} ({shown})"
+    if benefit.sessions:
+        mean, sessions = (
+            benefit.tokens_added // benefit.sessions,
+            count(benefit.sessions, "session"),
+        )
+        yield f"Tokens added          {mean:,} a session, in {sessions} on this machine"
+    else:
+        yield "Tokens added          none; no hook has run here, so see `skillbook doctor`"
+    yield f"Tokens spent          {benefit.tokens_spent:,} on learning"
 
 
 def _sections(figures: "Stats") -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from skillbook.delivery.lesson_text import lesson_line
 from skillbook.domain.skill import Skill
+from skillbook.recall.benefit import comes_at_calls
 from skillbook.store.catalog import Catalog
 from skillbook.text.tokens import count_tokens
 
@@ -64,7 +65,7 @@ def _best_first(catalog: Catalog, skills: Sequence[Skill]) -> list[_Weighed]:
     weighed = [_weighed(catalog, skill) for skill in best[:_MOST_WEIGHED]]
     return sorted(
         weighed,
-        key=lambda w: (_worth(w.skill), w.sightings, not _comes_at_calls(w.skill), w.last_seen),
+        key=lambda w: (_worth(w.skill), w.sightings, not comes_at_calls(w.skill), w.last_seen),
         reverse=True,
     )
 
@@ -88,7 +89,3 @@ def _weighed(catalog: Catalog, skill: Skill) -> _Weighed:
 
 def _is_standing(skill: Skill) -> bool:
     return skill.pinned or ("always" in skill.trigger_line and {"always": True} in skill.when)
-
-
-def _comes_at_calls(skill: Skill) -> bool:
-    return any(trigger.keys() & {"command", "edit", "error"} for trigger in skill.when)

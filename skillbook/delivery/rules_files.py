@@ -50,8 +50,10 @@ class KnownRules:
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self._sentences = {key for text in texts for key in _sentence_keys(text)}
 
-    def __contains__(self, skill: Skill) -> bool:
-        keys = _sentence_keys(skill.lesson.text) if self._sentences else []
+    def __contains__(self, skill: object) -> bool:
+        if not (self._sentences and isinstance(skill, Skill)):
+            return False
+        keys = _sentence_keys(skill.lesson.text)
         return bool(keys) and self._sentences.issuperset(keys)
 
 

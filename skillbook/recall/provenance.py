@@ -16,7 +16,7 @@ from skillbook.store.layout import is_safe_path
 from skillbook.store.runs import read_run_notes
 
 # The other kinds and fields can quote text that was held, rejected or edited out.
-_KINDS_FOR_AGENTS = EVIDENCE_KINDS | {"edit", "approve", "combine", "restore"}
+_KINDS_FOR_AGENTS = EVIDENCE_KINDS | {"edit", "approve", "combine", "restore", "ignored", "stopped"}
 _FIELDS_FOR_PEOPLE = ("held_because", "entry", "path")
 
 _MOST_UNMERGED = 200

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
@@ -12,6 +12,7 @@ from skillbook.domain.dates import today
 from skillbook.domain.derived_state import counted_votes, in_force
 from skillbook.domain.record import Record, in_order, parse_records
 from skillbook.domain.skill import Skill
+from skillbook.recall.benefit import Benefit, Delivered, benefit_of
 from skillbook.recall.context import entry_tokens, heading_tokens
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
@@ -60,6 +61,7 @@ class Stats:
     most_effective: tuple[Skill, ...]
     least_effective: tuple[Skill, ...]
     runs: dict[str, int]
+    benefit: Benefit = field(default_factory=Benefit)
 
     def to_dict(self) -> dict[str, Any]:
         ranks = ("most_effective", "least_effective")
@@ -83,7 +85,9 @@ class RunNote:
         return asdict(self)
 
 
-def stats(reader: Reader, *, top: int = 5) -> Stats:
+def stats(
+    reader: Reader, *, top: int = 5, delivered: Iterable[Delivered] = (), tokens_spent: int = 0
+) -> Stats:
     catalog, live = reader.store.catalog(), reader.skills()
     known = live if reader.actor.is_agent else reader.skills("all")
     statuses, states = Counter(s.status for s in live), Counter(s.state for s in known)
@@ -111,6 +115,7 @@ def stats(reader: Reader, *, top: int = 5) -> Stats:
         most_effective=most,
         least_effective=least,
         runs={"total": outcomes.total(), **{key: outcomes[key] for key in ("success", "failed")}},
+        benefit=benefit_of(reader.store, known, delivered, tokens_spent),
     )
 
 

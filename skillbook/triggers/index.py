@@ -68,7 +68,7 @@ class TriggerIndex:
 
     def lessons_near(self, call: "ToolCall") -> list[IndexedLesson]:
         """Every lesson that the call triggers, and a few that it does not."""
-        found = {}
+        found: dict[str, tuple[str, str, list[Trigger], bool, bool, float]] = {}
         for kind, (words, offsets) in self._words.items():
             if not (text := _text_of(call, kind)):
                 continue

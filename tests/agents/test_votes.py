@@ -1,7 +1,11 @@
 """Votes and records from what happened in a session."""
 
+import re
+
 import pytest
 
+from skillbook import Tools
+from skillbook.text.tokens import count_tokens
 from tests.sessions import write_session
 
 PNPM = {"content": "Use pnpm here, never npm.", "when": [{"command": "npm"}]}
@@ -115,8 +119,6 @@ def test_an_ignored_lesson_gets_one_proposal_to_stop_which_a_person_decides(book
 
 @pytest.mark.parametrize("learned_first", [False, True])
 def test_a_vote_over_mcp_and_one_from_the_calls_count_once(book, session, learned_first):
-    from skillbook import Tools
-
     skill, agent = book.add(PNPM["content"], when=PNPM["when"], stop=True).id, session()
     agent.run("npm install")
     agent.run("pnpm install")
@@ -132,3 +134,26 @@ def test_a_lesson_that_the_person_contradicts_is_harmful(book, session):
     agent.send("prompt", prompt="remember: Never squash commits before merging a branch.")
     agent.end()
     assert story(book, skill) == ["harmful"]
+
+
+def test_stats_and_why_tell_whether_the_book_helps(cli, project, book, session):
+    pnpm = book.add(PNPM["content"], when=PNPM["when"], stop=True).id
+    book.apply([{"op": "add", **TAGS}, {"op": "add", **MOOD, "name": "mood"}])
+    added = 0
+    for name in ("one", "two"):
+        agent = session(name)
+        told = [agent.send("start").context]
+        agent.send("prompt", prompt="remember: Deploy on Mondays only.")
+        told += map(agent.run, ("npm install", "pnpm install", "go test ./..."))
+        added += sum(map(count_tokens, told))
+        agent.end()
+    counts = {"stopped": 2, "followed": 2, "ignored": 2, "repeated": 1, "sessions": 2}
+    costs = {"never_fired": ["mood"], "tokens_added": added, "tokens_spent": 0}
+    assert cli("stats", "--json", cwd=project).json["benefit"] == counts | costs
+    assert re.search(
+        r"Mistakes stopped +2\n(?s:.*)Never fired +1 \(mood\)", cli("stats", cwd=project).out
+    )
+    assert "had a call stopped (task two)" in cli("why", pnpm, cwd=project).out
+    assert cli("lint", cwd=project).code == 0
+    book.undo(book.log()[0].delta)
+    assert (book.stats().benefit.stopped, book.get(pnpm).helpful) == (1, 1)
