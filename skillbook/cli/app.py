@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from skillbook.cli.repeats import SingleValueCommand
 from skillbook.errors import SkillbookError
 
 # Each is `module:function` (or a typer.Typer), and only the one that is asked for is imported.
@@ -94,9 +95,11 @@ def build(only: str | None = None) -> typer.Typer:
         module, attribute = COMMANDS[name].split(":")
         command = getattr(import_module(f"skillbook.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
+            for inner in command.registered_commands:
+                inner.cls = SingleValueCommand
             app.add_typer(command, name=name)
         else:
-            app.command(name, hidden=name in _FOR_GIT)(command)
+            app.command(name, cls=SingleValueCommand, hidden=name in _FOR_GIT)(command)
     return app
 
 

@@ -41,6 +41,8 @@ def init(
     """Create a book, which is a folder of skills kept in git."""
     if ci_source and not ci:
         raise typer.BadParameter("--ci-source needs --ci github or --ci gitlab")
+    if folder and book and folder.resolve() != book.resolve():
+        raise typer.BadParameter("DIR and --book name two folders; keep one")
     made = Book.init(folder or book or os.environ.get("SKILLBOOK_BOOK") or None, in_tree=in_tree)
     pipeline = None
     if ci:

@@ -166,10 +166,14 @@ def apply(
     as_json: JsonOption = False,
 ) -> None:
     """Apply a list of operations as one commit."""
+    from skillbook.domain.delta_parsing import without_repeated_keys
+
     opened = open_book(book, agent, namespace)
     data = read_input(file, limits.DELTA_FILE_BYTES, "64 MB limit for a delta's file")
     try:
-        result = opened.apply(json.loads(data), dry_run=dry_run)
+        result = opened.apply(
+            json.loads(data, object_pairs_hook=without_repeated_keys), dry_run=dry_run
+        )
     except (ValueError, RecursionError) as error:
         raise InvalidError(f"{file} is not JSON ({error}); correct the file") from None
     except InvalidError as error:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from skillbook.curation import facts
 from skillbook.domain.derived_state import derive_state
+from skillbook.domain.policy import Policy
 from skillbook.domain.skill import Skill
 from skillbook.recall.context import entry_tokens, heading_tokens
 from skillbook.store.catalog import CatalogEntry
@@ -43,6 +44,20 @@ class TokenCount:
 
 def live_tokens(draft: Draft) -> int:
     return TokenCount(entry.skill for entry in facts.current(draft)).tokens
+
+
+def budget_warning(skills: Iterable[Skill], policy: Policy) -> str | None:
+    """It counts only up to the budget, so a large book costs a write no more than a full one."""
+    count = TokenCount(())
+    for skill in skills:
+        if skill.state == "live" and not facts.is_expired(skill):
+            count.add(skill)
+        if count.tokens > policy.budget:
+            return (
+                f"the book is over its budget of {policy.budget:,} tokens (`skillbook stats` says "
+                "how far); run `skillbook refine`, or raise `budget` in skillbook.toml"
+            )
+    return None
 
 
 @dataclass(slots=True)

@@ -3,6 +3,7 @@
 Each chore is imported when it is due, because a vote needs almost none of them.
 """
 
+import logging
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
@@ -11,7 +12,10 @@ from skillbook.curation.context import WriteContext
 from skillbook.curation.writer import LockedWriter, PlanResult, Writer
 from skillbook.domain.actor import Actor
 from skillbook.domain.result import DeltaResult
+from skillbook.errors import GitError
+from skillbook.git.runner import GitStatus
 from skillbook.recall.search.resources import SearchResources
+from skillbook.store.draft import Draft
 from skillbook.store.merge.driver import register_driver
 from skillbook.store.store import LINKS_FILE, Store
 
@@ -30,6 +34,7 @@ def open_writer(resources: SearchResources, actor: Actor) -> Writer:
         lambda: resources.vectors,
         before_text=_tombstone_deleted_skills,
         after_text=_refine_if_due,
+        after_commit=_warn_after_commit,
         before_unlock=_update_checkout,
     )
 
@@ -47,9 +52,25 @@ def _refine_if_due(locked: LockedWriter, delta: DeltaResult) -> None:
         refine_after(locked, delta)
 
 
+def _warn_after_commit(draft: Draft, status: GitStatus) -> None:
+    log = logging.getLogger("skillbook")
+    if status.branch is None:
+        log.warning(
+            "%s is on a detached HEAD, so this change is on no branch and will be left behind "
+            "when you switch; keep it with `git switch -c NAME`",
+            draft.layout.root,
+        )
+    # With any other policy a pass follows, which says what it could not do.
+    if draft.rewrites and draft.catalog.is_scanned and draft.policy.refine == "manual":
+        from skillbook.curation.budget import budget_warning
+
+        if warning := budget_warning((e.skill for e in draft.entries()), draft.policy):
+            log.warning("%s", warning)
+
+
 def _update_checkout(store: Store, changed: Collection[str] | None) -> None:
     """Keep git's merge driver and the agents' links in step with the book."""
-    with suppress(OSError):
+    with suppress(OSError, GitError):
         register_driver(store.git, store.layout)
     if (store.local_folder / LINKS_FILE).exists():
         from skillbook.links.folders import refresh_links

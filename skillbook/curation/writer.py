@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 from skillbook.curation.commit_text import body_lines, subject_of
 from skillbook.curation.context import WriteContext
 from skillbook.domain.actor import Actor
-from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.result import DeltaResult, NotApplied, Result
 from skillbook.errors import EmbedderError, InvalidError, NotFoundError
+from skillbook.git.runner import GitStatus
 from skillbook.git.transaction import Transaction
 from skillbook.recall.search.download import DownloadNeeded, DownloadPostponed, downloads_raise
+from skillbook.store.draft import Draft
 from skillbook.store.file_plan import plan_file_changes
 from skillbook.store.history import commit_message
 from skillbook.store.store import Store
@@ -43,6 +45,7 @@ class Writer:
     before_text: Plan
     """Gets a commit of its own, before a write in which the gate judges text."""
     after_text: Callable[["LockedWriter", DeltaResult], None]
+    after_commit: Callable[[Draft, GitStatus], None]
     before_unlock: Callable[[Store, Collection[str] | None], None]
     """Is given the IDs of the skills that have changed, or None if any may have."""
 
@@ -113,6 +116,7 @@ class LockedWriter:
         message = commit_message(subject, lines, draft.id, draft.actor, planned.runs)
         self.changed.update(draft.touched)
         commit = self.transaction.commit(draft.changes, message, status)
+        self.writer.after_commit(draft, status)
         return DeltaResult(results, commit, draft.id)
 
     def catch_up(self) -> DeltaResult:
@@ -134,7 +138,7 @@ def _run_plan(op: str, plan: Plan, context: WriteContext) -> PlanResult:
         return planned
     reason = f"it was not applied, because operation {first} is invalid"
     refused = [
-        r if r.outcome == "invalid" else Result(r.op, "invalid", None, reason)
+        r if r.outcome == "invalid" else NotApplied(r.op, "invalid", None, reason)
         for r in planned.results
     ]
     return replace(planned, results=refused)

@@ -14,6 +14,7 @@ from pydantic import (
     JsonValue,
     model_validator,
 )
+from pydantic_core import PydanticCustomError
 
 from skillbook.domain import limits
 from skillbook.domain.dates import parse_date
@@ -152,7 +153,9 @@ class NewSkill(SkillFields):
     @model_validator(mode="after")
     def _says_something(self) -> "NewSkill":
         if not (self.content or self.correct_approach):
-            raise ValueError("the lesson is empty; give its text as content")
+            raise PydanticCustomError(
+                "empty_lesson", "the lesson is empty; give its text as content"
+            )
         return self
 
 

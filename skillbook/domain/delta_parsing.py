@@ -1,5 +1,6 @@
 """Turn what callers send, ACE's curator output included, into operations."""
 
+import logging
 from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args
 
@@ -12,6 +13,7 @@ from skillbook.errors import InvalidError
 _KINDS: dict[str, type[Operation]] = {
     kind.model_fields["op"].default: kind for kind in get_args(Operation)
 }
+_DELTA_KEYS = ("operations", "reasoning")
 _ACE_KINDS = {"merge": "combine", "delete": "archive", "remove": "archive"}
 _ACE_FIELDS = {"bullet_id": "skill", "skill_id": "skill", "source_ids": "skills"}
 
@@ -19,12 +21,14 @@ _ACE_FIELDS = {"bullet_id": "skill", "skill_id": "skill", "source_ids": "skills"
 class Malformed(NamedTuple):
     op: str
     reason: str
+    codes: tuple[str, ...] = ()
+    """Pydantic's name for each fault."""
 
 
 def parse_delta(delta: object) -> list[Operation | Malformed]:
     """Accepts `{"operations": [...]}`, the bare list, or one operation."""
     if isinstance(delta, Mapping):
-        delta = [delta] if "op" in delta or "type" in delta else delta.get("operations")
+        delta = [delta] if "op" in delta or "type" in delta else _operations_of(delta)
     if not isinstance(delta, list | tuple):
         raise InvalidError('a delta needs a list of operations: {"operations": [{"op": ...}]}')
     if len(delta) > limits.DELTA_OPERATIONS:
@@ -47,7 +51,7 @@ def parse_operation(item: object) -> Operation | Malformed:
     try:
         return _KINDS[op].model_validate({k: v for k, v in fields.items() if v is not None})
     except ValidationError as error:
-        return Malformed(op, describe_errors(error))
+        return Malformed(op, describe_errors(error), tuple(e["type"] for e in error.errors()))
 
 
 def describe_errors(error: ValidationError) -> str:
@@ -61,6 +65,45 @@ def describe_errors(error: ValidationError) -> str:
         }.get(problem["type"], problem["msg"].removeprefix("Value error, "))
         problems.append(f"{field}: {cause}" if field else cause)
     return "; ".join(problems)
+
+
+def without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` for JSON, where the last of two equal keys would silently win."""
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if fields.setdefault(key, value) != value:
+            raise InvalidError(f"one object has the key {key[:40]!r} twice; join the two")
+    return fields
+
+
+def _operations_of(delta: Mapping[Any, Any]) -> object:
+    others = [key for key, value in delta.items() if value and key not in _DELTA_KEYS]
+    for key in others:
+        name = repr(str(key)[:40])
+        if _holds_operation(delta[key]):
+            raise InvalidError(
+                f'the delta has operations under {name}; move them into the list "operations"'
+            )
+        if "operations" in delta:
+            logging.getLogger("skillbook").warning(
+                'the key %s of the delta is ignored; only "operations" is applied', name
+            )
+    return delta.get("operations")
+
+
+def _holds_operation(value: object) -> bool:
+    queue = [value]
+    for item in queue:
+        if isinstance(item, Mapping):
+            kind = str(item.get("type")).lower()
+            if "op" in item or kind in _KINDS or kind in _ACE_KINDS:
+                return True
+            queue += item.values()
+        elif isinstance(item, list | tuple):
+            queue += item
+        elif isinstance(item, Operation):
+            return True
+    return False
 
 
 def _from_ace(item: Mapping[str, Any]) -> dict[str, Any]:

@@ -42,6 +42,14 @@ def skill_fields(text: SkillText, folder_name: str) -> dict[str, Any]:
     }
 
 
+def mistyped_field(text: SkillText) -> str | None:
+    """A template's `{name}` or `[TODO]` is no text to YAML, and agents skip such a skill."""
+    for key in ("name", "description"):
+        if isinstance(text.front.get(key), dict | list):
+            return f"has a `{key}` that YAML reads as a list or a mapping; fill it in, or quote it"
+    return None
+
+
 def split_tags(tags: object) -> tuple[str, ...]:
     items = tags if isinstance(tags, list | tuple) else [tags]
     pieces = (piece for item in items if isinstance(item, str) for piece in item.split(","))

@@ -17,6 +17,10 @@ class Result:
     name: str | None = None
 
 
+class NotApplied(Result):
+    """A sound operation that was refused only because another in its delta is invalid."""
+
+
 @dataclass(frozen=True, slots=True)
 class DeltaResult:
     results: tuple[Result, ...] = ()

@@ -9,6 +9,7 @@ from skillbook.errors import InvalidError
 
 _OPENING = re.compile(r"\ufeff?\s*?^---[ \t]*\r?\n|\ufeff---[ \t]*\r?\n", re.MULTILINE)
 _CLOSING = re.compile(r"^---[ \t]*(?:\r?\n|\Z)", re.MULTILINE)
+_CONFLICT = re.compile(r"^<{7} ", re.MULTILINE)
 _QUOTED = r'"(?:[^"\\\n]++|\\["\\])*+"'
 _OUR_OWN = re.compile(
     rf"name: ([a-z0-9][a-z0-9-]*)\ndescription: ({_QUOTED})\n"
@@ -55,12 +56,22 @@ class SkillText:
         if not closing:
             raise SkillTextError("never closes its frontmatter; end that with a `---` line")
         yaml_text = source[opening.end() : closing.start()]
+        if _CONFLICT.search(yaml_text):
+            raise SkillTextError(
+                "has the markers of a merge conflict in its frontmatter; keep one side and delete "
+                "the markers"
+            )
         front = _load(yaml_text, first_line=source.count("\n", 0, opening.end()) + 1)
         return cls(source, front, opening.end(), closing.start(), closing.end())
 
     @property
     def data(self) -> bytes:
         return self.source.encode()
+
+    @property
+    def for_agents(self) -> bytes:
+        """Agents find the frontmatter only if it is the very first thing in the file."""
+        return self.source[self.source.index("---") :].encode()
 
     @property
     def newline(self) -> str:

@@ -11,7 +11,7 @@ from skillbook.domain.skill_text import SkillText
 from skillbook.errors import InvalidError
 from skillbook.exchange.export_topics import MARK, Files
 from skillbook.exchange.marked_section import with_section
-from skillbook.files import write_atomically
+from skillbook.files import replace_file, write_atomically
 from skillbook.git.changes import EXECUTABLE, write_blob
 
 
@@ -69,9 +69,9 @@ def write_topics(folder: Path, topics: dict[str, Files]) -> list[str]:
             for path, blob in files.items():
                 write_blob(Path(staging), f"{name}/{path}", blob)
         for name in earlier:
-            os.replace(folder / name, Path(staging, f".old-{name}"))
+            replace_file(folder / name, Path(staging, f".old-{name}"))
         for name in topics:
-            os.replace(Path(staging, name), folder / name)
+            replace_file(Path(staging, name), folder / name)
     return sorted(earlier - topics.keys())
 
 

@@ -142,7 +142,7 @@ def _folders(catalog: Catalog, skills: tuple[Skill, ...]) -> Files:
         folder = skill.path.split("/")[-2]
         if f"{folder}/SKILL.md" in files:
             folder = skill.path.rpartition("/")[0]
-        own = {"SKILL.md": Blob(text.data), **_bundled(catalog, skill)}
+        own = {"SKILL.md": Blob(text.for_agents), **_bundled(catalog, skill)}
         files |= {f"{folder}/{name}": blob for name, blob in own.items()}
     return files
 

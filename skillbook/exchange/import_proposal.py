@@ -69,7 +69,8 @@ class ProposalBuilder:
     def _plain(self, entry: ImportEntry) -> tuple[Add, SkillText]:
         op = parse_operation({"source_id": entry.source_id, **entry.fields, "op": "add"})
         if isinstance(op, Malformed):
-            raise InvalidError(op.reason.replace("give its text as content", "fill it in"))
+            is_empty = "empty_lesson" in op.codes
+            raise InvalidError("the lesson is empty; fill it in" if is_empty else op.reason)
         assert isinstance(op, Add)
         op = op.model_copy(update={"reason": without_secrets(op.reason)})
         skill_id = new_skill_id(op.section or ("pitfalls" if op.error_pattern else SECTIONS[0]))

@@ -5,6 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
+from skillbook.files import replace_file
+
 _MARK = ".skillbook-copy"
 """In a copy: the digest that it had when it was made."""
 
@@ -47,7 +49,7 @@ def _copy(source: Path, place: Path) -> None:
             (draft / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source / file, draft / file)
         (draft / _MARK).write_bytes(_digest(draft))
-        draft.rename(place)
+        replace_file(draft, place)
     finally:
         remove(draft)
 

@@ -1,7 +1,6 @@
 """Check a book, or the part of one that a path names."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from skillbook.lint.finding import Finding, check_rule_names, finding
 from skillbook.lint.folder import check_folder, duplicate_ids, listing_budget
 from skillbook.lint.since_base import changes_in_book
 from skillbook.lint.skill_file import CheckedFiles, SkillFile, check_skill_file
+from skillbook.store.config import ConfigError
 from skillbook.store.layout import Layout, is_within
 from skillbook.store.locate import CONFIG_FILE
 
@@ -109,7 +109,6 @@ def _skill_files(
 
 
 def _config_finding(path: str, error: Exception) -> Finding:
-    line = re.search(r"\(at line (\d+)", str(error))
-    message = str(error).removeprefix(path).lstrip(": ")
-    message = f"this file {message}" if message.startswith("is ") else message
-    return finding("invalid-config", path, int(line[1]) if line else 1, message)
+    if isinstance(error, ConfigError):
+        return finding("invalid-config", path, error.line, f"this file {error.fault}")
+    return finding("invalid-config", path, 1, str(error).removeprefix(path).lstrip(": "))

@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ from skillbook.domain.ids import is_usable_id, name_suffix
 from skillbook.domain.policy import Policy
 from skillbook.domain.skill import Skill, State
 from skillbook.domain.skill_text import SkillText, SkillTextError
+from skillbook.errors import GitError
 from skillbook.files import FileStamp
 from skillbook.store.layout import Layout, is_within, join
 from skillbook.store.ledger import Ledger
@@ -127,9 +129,7 @@ class Catalog:
         )
 
     def text(self, path: str) -> SkillText:
-        with open(f"{self.layout.root}/{path}", "rb") as file:
-            size = min(os.fstat(file.fileno()).st_size, limits.SKILL_FILE_BYTES)
-            return SkillText.parse(file.read(size + 1))
+        return SkillText.parse(self._read(path)[0])
 
     def skill_from(self, text: SkillText, path: str, state: State) -> Skill:
         return self._skill(skill_fields(text, path.split("/")[-2]), path, state)
@@ -193,18 +193,39 @@ class Catalog:
 
     def _skill(self, fields: dict[str, Any], path: str, state: State) -> Skill:
         fields = {**fields, "tags": tuple(fields["tags"])}
+        if fields.pop("in_conflict", False):
+            _log.warning(
+                "%s has a merge conflict, and is read as it was before the merge; "
+                "`skillbook merge` resolves it",
+                path,
+            )
         private = self.layout.folder("private")
         if is_within(path, private):
             owner = fields["owner"] or path.removeprefix(private).split("/")[1]
             fields |= {"scope": "agent-private", "owner": owner}
         return Skill(**fields, path=path, state=state)
 
+    def _read(self, path: str) -> tuple[bytes, bool]:
+        """While git is stopped at a conflict in the file, this checkout's side of it, and True."""
+        with open(f"{self.layout.root}/{path}", "rb") as file:
+            data = file.read(min(os.fstat(file.fileno()).st_size, limits.SKILL_FILE_BYTES) + 1)
+        if b"<<<<<<<" in data:  # Only git can tell a conflict from a lesson about conflicts.
+            from skillbook.git.runner import Git
+
+            with suppress(GitError):
+                name = f":2:./{path}"
+                if ours := Git(self.layout.root).blobs([name]).get(name):
+                    return ours, True
+        return data, False
+
     def _parse(self, path: str) -> dict[str, Any]:
         full = f"{self.layout.root}/{path}"
         if os.path.islink(full) or os.path.islink(os.path.dirname(full)):
             return {"error": "is a link; put the file itself in the book"}
         try:
-            return skill_fields(self.text(path), path.split("/")[-2])
+            data, in_conflict = self._read(path)
+            fields = skill_fields(SkillText.parse(data), path.split("/")[-2])
+            return fields | {"in_conflict": True} if in_conflict else fields
         except SkillTextError as error:
             return {"error": str(error)}
         except (PermissionError, IsADirectoryError) as error:

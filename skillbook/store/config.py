@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import tomllib
 from dataclasses import dataclass, field, fields
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -56,18 +57,28 @@ class Config:
         return branch == self.trunk or bool(branch and branch == self.sync_branch)
 
 
+class ConfigError(InvalidError):
+    """`fault` is what follows the file's name in the message."""
+
+    def __init__(self, path: Path, fault: str, line: int = 1) -> None:
+        super().__init__(f"{path} {fault}")
+        self.fault, self.line = fault, line
+
+
 def load_config(path: Path) -> Config:
     try:
         return _config(tomllib.loads(path.read_text(encoding="utf-8-sig")), path)
     except UnicodeDecodeError:
-        raise InvalidError(f"{path} is not UTF-8; save it as UTF-8") from None
+        raise ConfigError(path, "is not UTF-8; save it as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
+        fault = f"is not valid TOML ({error}); correct that line"
         if b"\n=======" in path.read_bytes():
-            raise InvalidError(
-                f"{path} has a merge conflict; keep the settings that you want, `git add` it, "
+            fault = (
+                "has a merge conflict; keep the settings that you want, `git add` it, "
                 "and run `skillbook merge`"
-            ) from None
-        raise InvalidError(f"{path} is not valid TOML ({error}); correct that line") from None
+            )
+        line = re.search(r"\(at line (\d+)", str(error))  # An attribute only from Python 3.14.
+        raise ConfigError(path, fault, int(line[1]) if line else 1) from None
     except ValueError as error:
         raise InvalidError(f"{path}: {error}") from None
 

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skillbook.errors import GitError, InvalidError
-from skillbook.git.changes import FileChanges, read_blob
+from skillbook.git.changes import TEMPORARY_SUFFIX, FileChanges, read_blob
+from skillbook.git.locks import clear_abandoned
 from skillbook.git.repository import Repository, find_repository
 from skillbook.git.runner import Git
 from skillbook.store.config import Config, config_text
@@ -15,6 +16,7 @@ from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK
 
 # A SKILL.md in one of these is a sample that its skill bundles.
 _BUNDLE_FOLDERS = ("assets", "references", "scripts", "templates", "examples", "tests")
+_NO_CONTENT = {".git", ".DS_Store", CONFIG_FILE + TEMPORARY_SUFFIX}
 _USUAL_ROOTS = ("skills", ".claude/skills", ".agents/skills")
 
 
@@ -33,7 +35,7 @@ def choose_root(path: Path | None, *, in_tree: bool) -> Path:
     if path is None and repository:
         top = repository.main_work_tree
         return top if (top / CONFIG_FILE).exists() else top / HIDDEN_BOOK
-    empty = not folder.exists() or set(os.listdir(folder)) <= {".git", ".DS_Store"}
+    empty = not folder.exists() or set(os.listdir(folder)) <= _NO_CONTENT
     return folder if empty else folder / HIDDEN_BOOK
 
 
@@ -41,12 +43,15 @@ def create_repository(root: Path) -> None:
     """Make the book a repository of its own, which any repository around it ignores."""
     root.mkdir(parents=True, exist_ok=True)
     outer = find_repository(root)
-    if outer and outer.work_tree == root:
+    # `git init` makes the objects' folder last, so one that was killed has none.
+    if not (outer and outer.work_tree == root and (outer.common_dir / "objects").exists()):
+        git = Git(root, Repository(root, root / ".git", root / ".git"))
+        branch = git.config.get("init.defaultbranch") or "main"
+        for lock in ("config.lock", "HEAD.lock"):
+            clear_abandoned(root / ".git" / lock)
+        git.output("init", "--quiet", f"--initial-branch={branch}")
+    elif root.name != HIDDEN_BOOK:
         return
-    own = Repository(root, root / ".git", root / ".git")
-    git = Git(root, own)
-    branch = git.config.get("init.defaultbranch") or "main"
-    git.output("init", "--quiet", f"--initial-branch={branch}")
     hide_from_project(root)
 
 

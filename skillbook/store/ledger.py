@@ -1,6 +1,7 @@
 """Read skills' records: their evidence files and whatever waits in `unmerged/`."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -95,9 +96,18 @@ class Ledger:
         return derive_state(records), not faults
 
     def _read(self, path: str) -> list[Record]:
-        records, faults = parse_records(self._layout.read(path) or b"")
-        for line, cause in faults:
+        data = self._layout.read(path) or b""
+        records, faults = parse_records(data)
+        if faults:
             self.damaged.add(path)
+        if faults and re.search(rb"(?m)^<{7} ", data):
+            logging.getLogger("skillbook").warning(
+                "%s has the markers of a merge conflict, and both sides count; run `skillbook "
+                "merge`, or if git has finished, delete the markers and run `skillbook commit`",
+                path,
+            )
+            return records
+        for line, cause in faults:
             logging.getLogger("skillbook").warning(
                 "%s:%d is not counted, because %s; correct or delete that line", path, line, cause
             )

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import BeforeValidator, ConfigDict, Field, with_config
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic cannot use typing's.
 
-from skillbook.domain.result import DeltaResult
+from skillbook.domain.result import DeltaResult, NotApplied
 from skillbook.domain.skill import Status
 from skillbook.errors import InvalidError
 
@@ -105,7 +105,7 @@ class WriteAnswer(TypedDict):
 
 def write_answer(delta: DeltaResult, lead: str | None = None) -> WriteAnswer:
     """A verdict of the gate is an answer; a malformed call is an error."""
-    if faults := [r.reason or "" for r in delta.results if r.outcome == "invalid"]:
-        causes = [fault for fault in faults if not fault.startswith("not applied")]
+    if faults := [r for r in delta.results if r.outcome == "invalid"]:
+        causes = [fault.reason or "" for fault in faults if not isinstance(fault, NotApplied)]
         raise InvalidError(f"{lead or 'nothing was recorded'}: {'; '.join(causes)}")
     return {"commit": delta.commit, "results": delta.to_dict()["results"]}

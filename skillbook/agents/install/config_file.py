@@ -9,6 +9,7 @@ from typing import Any
 from skillbook.agents.install.jsonc import JsonDocument, Keys
 from skillbook.agents.install.toml import TomlDocument
 from skillbook.errors import InvalidError, SkillbookError
+from skillbook.files import replace_file
 
 _UNTOUCHED = "Nothing was changed."
 
@@ -107,6 +108,6 @@ def write_whole(path: Path, data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        os.replace(temporary, path)
+        replace_file(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)

@@ -20,11 +20,13 @@ from skillbook.agents.install.config_file import ConfigFile
 from skillbook.agents.install.permissions import tool_permission
 from skillbook.agents.install.target import InstallTarget
 from skillbook.book import Book
+from skillbook.curation.budget import budget_warning
 from skillbook.errors import NotFoundError, SkillbookError
 from skillbook.learning.llm.status import ModelStatus, model_status
 from skillbook.links import folders as links
 from skillbook.store.locate import find_book
 from skillbook.store.store import Store
+from skillbook.store.uncommitted import left_behind
 from skillbook.tools.outbox import waiting
 
 
@@ -79,6 +81,7 @@ def examine(folder: Path, named_book: Path | None) -> DoctorReport:
     if checkup.book:
         try:
             _examine_book(checkup, Book.open(checkup.book))
+            _examine_contents(checkup, Store(checkup.book))
         except SkillbookError as error:
             checkup.problems.append(Problem(str(error), "mend the book"))
     return checkup
@@ -211,6 +214,14 @@ def _examine_book(checkup: DoctorReport, book: Book) -> None:
         checkup.notes.append(
             "Sessions are learned as they end, or now by `skillbook learn --queued`."
         )
+
+
+def _examine_contents(checkup: DoctorReport, store: Store) -> None:
+    skills = (entry.skill for entry in store.catalog().entries.values())
+    warnings = [budget_warning(skills, store.layout.config.policy)]
+    if store.repository:
+        warnings += left_behind(store.git, store.layout)
+    checkup.notes += (f"{text[0].upper()}{text[1:]}." for text in warnings if text)
 
 
 def _examine_model(

@@ -4,11 +4,14 @@ import logging
 import random
 import time
 
+from skillbook.curation.budget import budget_warning
 from skillbook.curation.sync.merge import Merger
 from skillbook.curation.writer import Writer
 from skillbook.domain.result import MergeResult, Result
 from skillbook.errors import GitError
 from skillbook.store.publishing import choose_remote, refuse_foreign_commits
+from skillbook.store.store import Store
+from skillbook.store.uncommitted import left_behind
 
 # Each lost race is one that another clone won, so this many clones can sync at once.
 _ATTEMPTS = 25
@@ -45,6 +48,7 @@ def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) 
         if sending:
             refuse_foreign_commits(git, store.layout, target.unpushed_files(head, fetched))
         if not sending or target.push(head, hooks=store.layout.config.policy.run_hooks):
+            _warn_of_what_remains(store)
             outcomes = tuple(dict.fromkeys(results))
             return MergeResult(outcomes, commit, None, merged.conflicts, merged.unfinished, sending)
         time.sleep(random.uniform(0, min(0.1 * 2**attempt, _LONGEST_PAUSE_SECONDS)))
@@ -52,3 +56,10 @@ def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) 
         f"other clones pushed to {target} first, {_ATTEMPTS} times in a row. "
         "Everything is committed here; sync again."
     )
+
+
+def _warn_of_what_remains(store: Store) -> None:
+    skills = (entry.skill for entry in store.catalog().entries.values())
+    over_budget = budget_warning(skills, store.layout.config.policy)
+    for warning in filter(None, (*left_behind(store.git, store.layout), over_budget)):
+        logging.getLogger("skillbook").warning("%s", warning)

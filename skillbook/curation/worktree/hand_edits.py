@@ -8,11 +8,13 @@ from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate import agent_limits
 from skillbook.curation.gate.proposal import Proposal, Verdict
 from skillbook.curation.operations.admit import admit, not_admitted
+from skillbook.curation.worktree.data_files import take_data_files
 from skillbook.curation.worktree.deletions import tombstone_deleted
 from skillbook.curation.worktree.edited_counters import record_counters
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Audience
 from skillbook.domain.delta import Add, Operation, Update
+from skillbook.domain.fields import mistyped_field
 from skillbook.domain.ids import new_skill_id
 from skillbook.domain.record import EDITED_BY_HAND
 from skillbook.domain.result import DeltaResult, Result
@@ -33,7 +35,9 @@ from skillbook.store.worktree import HandEdit, Worktree
 def commit_hand_edits(writer: Writer, *, dry_run: bool) -> DeltaResult:
     def plan(context: WriteContext) -> PlanResult:
         deleted = tombstone_deleted(context)
-        return PlanResult([*deleted, *take_hand_edits(context)], independent=True)
+        edited = take_hand_edits(context)
+        data = take_data_files(context.draft, context.store.git)
+        return PlanResult([*deleted, *edited, *data], independent=True)
 
     return writer.write("commit", plan, dry_run=dry_run, judges_text=False)
 
@@ -92,6 +96,16 @@ def _take(context: WriteContext, edit: HandEdit, adopting: bool) -> Result | Non
         return Result("commit", "blocked", known.skill.id, reason, written.name)
     if not written.body and edit.paths and (old.skill.body if old else not written.description):
         raise InvalidError("has no text below its frontmatter; finish it, or delete its folder")
+    if fault := mistyped_field(edit.text):
+        if edit.paths and not adopting:
+            raise InvalidError(fault)
+        logging.getLogger("skillbook").warning("%s %s", written.path, fault)
+    if edit.text.data != edit.text.for_agents:
+        logging.getLogger("skillbook").warning(
+            "%s has a byte order mark or blank lines above its frontmatter, which hide that from "
+            "agents that read the file; make `---` its very first characters",
+            written.path,
+        )
     proposal = _proposal(draft, edit, old)
     op = "adopt" if adopting else "update" if old else "add"
     reworded = not old or tidy(old.text.source) != tidy(proposal.text.source)

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
-import os
 import tempfile
 from pathlib import Path
 from typing import Any
+
+from skillbook.files import replace_file
 
 
 def fingerprint(*parts: Any) -> str:
@@ -30,7 +31,7 @@ class ReplyCache:
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=self.folder, delete=False) as file:
             json.dump(value, file, default=str)
-        os.replace(file.name, self.folder / f"{key}.json")
+        replace_file(file.name, self.folder / f"{key}.json")
 
     def forget_used(self) -> None:
         """Once the work is in the book, nothing will ask for these again."""
