@@ -77,6 +77,28 @@ def test_a_users_pipeline_is_never_overwritten(book, caplog):
     assert "local: .gitlab/skillbook.yml" in caplog.text
 
 
+def test_the_gitlab_file_starts_no_merge_request_pipeline_of_its_own(book):
+    jobs = yaml.safe_load(write_pipeline(book.path, "gitlab", SOURCE).read_text())
+    rules = [rule["if"] for job in jobs.values() for rule in job.get("rules", ())]
+    assert rules == ['$CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == "main"']
+
+
+@pytest.mark.parametrize("name", ["github", "gitlab"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_released_pipeline_is_upgraded_or_else_named(book, caplog, name, newline):
+    file = write_pipeline(book.path, name, SOURCE)
+    today = file.read_text()
+    released = (Path(__file__).parents[1] / f"compatibility/pipelines/{name}.yml").read_text()
+    file.write_text(released, newline=newline)
+    assert write_pipeline(book.path, name).read_text() == today
+    assert "now up to date" in caplog.text
+    file.write_text(edited := released.replace("15", "20"))
+    with pytest.raises(InvalidError, match="move it aside") as refusal:
+        write_pipeline(book.path, name)
+    assert ("failing tests" in str(refusal.value)) == (name == "gitlab")
+    assert file.read_text() == edited
+
+
 class Host:
     """A bare remote, a clone to work in, and a runner for a pipeline's own commands."""
 
@@ -90,6 +112,7 @@ class Host:
         self.book.add("Pin every dependency in a lock file.", name="pins")
         git(self.book.path, "push", "origin", "main")
         git(self.book.path, "switch", "-c", "topic")
+        self.event = {}
         self.log = top / "log"
         self.script("bin/gh", f'echo "$@" >> "{self.log}"; echo 0')
 
@@ -114,7 +137,7 @@ class Host:
             "PATH": os.pathsep.join(map(str, folders)),
             "GITHUB_STEP_SUMMARY": "skillbook-agent-docs-diff.md",
             "CI_REPOSITORY_URL": str(self.remote),
-            "CI_MERGE_REQUEST_DIFF_BASE_SHA": self.git(runner, "merge-base", "HEAD", "origin/main"),
+            **self.event,
         }
         options = {"cwd": runner, "env": os.environ | variables, "capture_output": True}
         return [subprocess.run(["bash", "-e", "-c", step], **options).returncode for step in steps]
@@ -129,11 +152,14 @@ def host(request, tmp_path, git):
 
 
 @needs_bash
-def test_a_pull_request_is_linted_against_its_base_and_shown(host, git):
+@pytest.mark.parametrize("pipeline", ["merge request", "branch"])
+def test_a_pull_request_is_linted_against_its_base_and_shown(host, git, pipeline):
+    base = {"CI_MERGE_REQUEST_DIFF_BASE_SHA": git(host.book.path, "rev-parse", "HEAD")}
+    host.event = {"CI_COMMIT_BRANCH": "topic"} if pipeline == "branch" else base
     git(host.book.path, "rm", "-r", "skills/pins")
     git(host.book.path, "commit", "-m", "Drop it")
     git(host.book.path, "push", "origin", "topic")
-    assert sorted(host.run("lint", "topic")) == [0, 1]
+    assert sorted(host.run("lint", "topic")) == ([0, 1] if host.name == "github" else [1])
     assert "**Deleted** `pins`" in (host.top / "runner/skillbook-agent-docs-diff.md").read_text()
 
 

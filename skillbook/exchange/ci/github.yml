@@ -47,8 +47,8 @@ jobs:
       contents: write
       pull-requests: write
     steps:
-      # A pull request that the default token opens starts no checks. If yours are required,
-      # put a token of your own in the secret SKILLBOOK_PUSH_TOKEN.
+      # The checks of a pull request that the default token opens wait for a person's approval.
+      # To have them start alone, put a token of your own in the secret SKILLBOOK_PUSH_TOKEN.
       - uses: actions/checkout@v5
         with:
           fetch-depth: 0
