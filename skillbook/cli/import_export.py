@@ -65,8 +65,8 @@ def export(
         typer.Option(
             "--format",
             metavar="FORMAT",
-            help="Write ace, json, zip, agents-md or topics. The default follows the extension "
-            "of --output, and is ace without one.",
+            help="Write ace, json, zip, agents-md, topics, cursor or claude-rules. The default "
+            "follows the extension of --output, and is ace without one.",
         ),
     ] = None,
     output: Annotated[

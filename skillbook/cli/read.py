@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -21,6 +22,11 @@ from skillbook.cli.common import (
     warn,
 )
 from skillbook.domain.skill import Skill
+from skillbook.domain.triggers import format_triggers
+from skillbook.triggers.picking import MOST_SKILLS
+
+if TYPE_CHECKING:
+    from skillbook.triggers.query import TriggeredSkill
 
 SectionOption = Annotated[
     str | None, typer.Option("--section", help="Show only the skills in this section.")
@@ -68,6 +74,15 @@ def list_skills(
 def search(
     query: Annotated[list[str], typer.Argument(help="A task, a question or an error message.")],
     limit: Annotated[int, typer.Option(min=0, help="Show at most this many skills.")] = 10,
+    command: Annotated[
+        bool, typer.Option("--command", help="The query is a command line, which is not run.")
+    ] = False,
+    edit: Annotated[bool, typer.Option("--edit", help="The query is a file to edit.")] = False,
+    content: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="With --edit, the text that is written.")
+    ] = None,
+    error: Annotated[bool, typer.Option("--error", help="The query is a tool's output.")] = False,
+    prompt: Annotated[bool, typer.Option("--prompt", help="The query is a prompt.")] = False,
     section: SectionOption = None,
     tag: TagOption = None,
     min_effectiveness: EffectivenessOption = None,
@@ -78,9 +93,30 @@ def search(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find skills by meaning, identifier or error message."""
-    skills = open_book(book, agent, namespace, as_of).search(
-        " ".join(query),
+    """Find skills by meaning, identifier or error message.
+
+    With --command, --edit, --error or --prompt, it shows instead the skills that the query
+    triggers, three at most, as a hook would choose them.
+    """
+    opened, text = open_book(book, agent, namespace, as_of), " ".join(query)
+    if command or edit or error or prompt or content:
+        filtered = section or tag or valid_at or min_effectiveness is not None
+        if filtered or command + edit + error + prompt != 1:
+            raise typer.BadParameter(
+                "give one of --command, --edit, --error and --prompt, and no filter"
+            )
+        found = opened.triggered(
+            limit=min(limit, MOST_SKILLS),
+            command=text if command else None,
+            edit=Path(text).expanduser().absolute() if edit else None,
+            content=content,
+            error=text if error else None,
+            prompt=text if prompt else None,
+        )
+        _show_triggered(found, as_json)
+        return
+    skills = opened.search(
+        text,
         limit,
         section=section,
         tag=tag,
@@ -115,6 +151,7 @@ def get(
         say_json(skill.to_dict() | ({} if data is None else {"file": _file(file or "", data)}))
     elif data is None:
         say(f"{headline(skill)}\n{skill.description}\n\n{skill.body}")
+        _say_triggers(skill)
         if skill.files:
             say(f"\nFiles: {', '.join(skill.files)}")
     elif sys.stdout.isatty():
@@ -150,7 +187,7 @@ def context(
 
 def headline(skill: Skill) -> str:
     standing = skill.status if skill.state == "live" else skill.state
-    facts = [skill.section, standing, *(["pinned"] if skill.pinned else [])]
+    facts = [skill.section, standing, *["pinned"] * skill.pinned, *["stops"] * skill.stop]
     return f"{skill.id}  {skill.name}  ({', '.join(facts)}, +{skill.helpful} -{skill.harmful})"
 
 
@@ -161,6 +198,28 @@ def _show(skills: Sequence[Skill], as_json: bool, if_none: str) -> None:
         say("\n".join(f"{headline(s)}\n    {' '.join(s.description.split())}" for s in skills))
     else:
         warn(if_none)
+
+
+def _show_triggered(found: Sequence["TriggeredSkill"], as_json: bool) -> None:
+    if as_json:
+        say_json({"skills": [one.to_dict() for one in found]})
+        return
+    for one in found:
+        effect = "Stops the call on" if one.stops else "Fires on"
+        origin = " (derived from its text)" * one.derived
+        say(f"{headline(one.skill)}\n    {' '.join(one.skill.description.split())}")
+        say(f"    {effect}: {format_triggers([one.trigger])}{origin}")
+    if not found:
+        warn("That triggers no skill.")
+
+
+def _say_triggers(skill: Skill) -> None:
+    from skillbook.triggers.derived import triggers_of
+
+    derived = [trigger for trigger in triggers_of(skill) if trigger not in skill.when]
+    lines = {"Triggers": skill.when, "Triggers derived from its text": derived}
+    if text := "\n".join(f"{label}: {format_triggers(t)}" for label, t in lines.items() if t):
+        say(f"\n{text}")
 
 
 def _file(name: str, data: bytes) -> dict[str, str]:

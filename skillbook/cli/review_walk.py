@@ -32,6 +32,10 @@ UNCONFIRMED = (
 def summary(item: "ReviewItem") -> str:
     skill = item.proposed or item.skill
     lesson = f"\n    {clip(skill.lesson.text, 200)}" if skill else ""
+    if skill and skill.when:
+        lesson += (
+            f"\n    {'Stops on' if skill.stop else 'Triggers'}: {clip(skill.trigger_line, 300)}"
+        )
     why = f"It lapses after {item.lapses}." if item.lapses else f"Why: {clip(item.reason, 300)}"
     return f"{_headline(item)}{lesson}\n    {why}"
 

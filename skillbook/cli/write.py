@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from skillbook.cli import trigger_options as triggers
 from skillbook.cli.common import (
     AgentOption,
     BookOption,
@@ -23,6 +24,7 @@ from skillbook.cli.common import (
     read_text,
     warn,
 )
+from skillbook.cli.model_options import ModelOption
 from skillbook.domain import limits
 from skillbook.errors import InvalidError
 
@@ -97,6 +99,16 @@ def add(
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,
     pinned: Pinned = None,
+    on_command: triggers.OnCommand = None,
+    on_edit: triggers.OnEdit = None,
+    on_error: triggers.OnError = None,
+    on_prompt: triggers.OnPrompt = None,
+    with_text: triggers.With = None,
+    without_text: triggers.Without = None,
+    existing: triggers.Existing = False,
+    always: triggers.Always = False,
+    when: triggers.When = None,
+    stop: triggers.Stop = None,
     supersedes: Annotated[
         str | None,
         typer.Option(
@@ -141,6 +153,17 @@ def update(
     valid_from: ValidFrom = None,
     valid_until: ValidUntil = None,
     pinned: Pinned = None,
+    on_command: triggers.OnCommand = None,
+    on_edit: triggers.OnEdit = None,
+    on_error: triggers.OnError = None,
+    on_prompt: triggers.OnPrompt = None,
+    with_text: triggers.With = None,
+    without_text: triggers.Without = None,
+    existing: triggers.Existing = False,
+    always: triggers.Always = False,
+    when: triggers.When = None,
+    stop: triggers.Stop = None,
+    no_triggers: triggers.NoTriggers = False,
     reason: ReasonOption = None,
     dry_run: DryRunOption = False,
     book: BookOption = None,
@@ -148,7 +171,10 @@ def update(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a skill, keeping its ID and its votes."""
+    """Change a skill, keeping its ID and its votes.
+
+    Triggers that you give take the place of all those that it had.
+    """
     op = {"op": "update", "skill": ref, "body": body, **_fields(ctx, text, file)}
     if namespace and scope and scope.lower() != "global":
         op["namespace"] = namespace
@@ -224,7 +250,7 @@ def _fields(ctx: typer.Context, text: str | None, file: Path | None) -> dict[str
             f"{file or 'the text'} is a whole SKILL.md, with frontmatter; {remedy}, "
             "or give only the text below the frontmatter"
         )
-    fields = {key: ctx.params[key] for key in _FIELDS}
+    fields = {key: ctx.params[key] for key in _FIELDS} | triggers.trigger_fields(ctx.params)
     return fields | {"content": content, "tags": list(fields["tags"]) if fields["tags"] else None}
 
 
@@ -244,6 +270,7 @@ def refine(
             help="To meet the budget, also archive lessons that are too new to judge.",
         ),
     ] = False,
+    model: ModelOption = None,
     dry_run: DryRunOption = False,
     book: BookOption = None,
     agent: AgentOption = None,
@@ -253,9 +280,12 @@ def refine(
 
     It also archives skills to keep the book within its token budget, and sends near-duplicates and
     contradictions to `skillbook review`. One run changes at most a tenth of the book, in one
-    commit that you can undo. To merge git branches, use `skillbook merge`.
+    commit that you can undo. With a model, it proposes triggers for lessons that have none. To
+    merge git branches, use `skillbook merge`.
     """
-    report = open_book(book, agent).refine(budget=budget, include_new=include_new, dry_run=dry_run)
+    report = open_book(book, agent).refine(
+        budget=budget, include_new=include_new, dry_run=dry_run, model=model
+    )
     finish(report, as_json, dry_run=dry_run)
     change = f" (from {report.tokens_before:,})" * (report.tokens != report.tokens_before)
     verb = "would take" if dry_run and change else "take"

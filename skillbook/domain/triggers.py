@@ -19,7 +19,7 @@ _QUALIFIERS = {
 }
 """Each kind of trigger, and what can narrow it."""
 _SWITCHES = ("always", "existing")
-_LONGEST_TEXT = 200
+LONGEST_TEXT = 200
 
 
 def checked_trigger(given: Mapping[str, object]) -> Trigger:
@@ -27,7 +27,10 @@ def checked_trigger(given: Mapping[str, object]) -> Trigger:
     fields = {key.strip().lower(): value for key, value in given.items() if value}
     kinds = [kind for kind in _QUALIFIERS if kind in fields]
     if len(kinds) != 1:
-        raise InvalidError(f"a trigger needs exactly one of the keys {', '.join(_QUALIFIERS)}")
+        raise InvalidError(
+            f"a trigger needs exactly one of the keys {', '.join(_QUALIFIERS)}, "
+            f"with a value, and this one has {', '.join(map(repr, fields)) or 'none'}"
+        )
     allowed = (kinds[0], *_QUALIFIERS[kinds[0]])
     if extra := fields.keys() - allowed:
         raise InvalidError(f"{min(extra)!r} does not go with {kinds[0]!r}; leave it out")
@@ -61,6 +64,6 @@ def _checked_value(key: str, value: object) -> str | bool:
             raise InvalidError(f"{key!r} in a trigger must be true or false")
         return True
     text = " ".join(value.split()) if isinstance(value, str) else ""
-    if not (0 < len(text) <= _LONGEST_TEXT and text.isprintable()):
-        raise InvalidError(f"{key!r} in a trigger needs a text of 1 to {_LONGEST_TEXT} characters")
+    if not (0 < len(text) <= LONGEST_TEXT and text.isprintable()):
+        raise InvalidError(f"{key!r} in a trigger needs a text of 1 to {LONGEST_TEXT} characters")
     return text

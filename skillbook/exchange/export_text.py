@@ -55,10 +55,10 @@ def rules_section(skills: Sequence[Skill]) -> str:
     return marked("\n".join(lines) + "\n")
 
 
-def list_item(skill: Skill) -> str:
+def list_item(skill: Skill, *, with_id: bool = True) -> str:
     # A heading or a code block counts as one only at the start of a line.
     opens_block = re.match(r"#|```|~~~|[-*+>|] |\d+[.)] ", skill.body)
-    return f"- [{skill.id}]" + ("\n  " if opens_block else " ") + _text(skill)
+    return (f"- [{skill.id}]" if with_id else "-") + ("\n  " if opens_block else " ") + _text(skill)
 
 
 def title_of(topic: str) -> str:

@@ -12,6 +12,7 @@ from skillbook.domain.skill import Skill
 from skillbook.domain.splice import with_metadata
 from skillbook.errors import InvalidError
 from skillbook.exchange import export_files, export_text
+from skillbook.exchange.export_rules import SUFFIX_OF_FORMAT, write_rules
 from skillbook.exchange.export_topics import Files, topic_skills
 from skillbook.git.changes import Blob, read_blob
 from skillbook.recall.bundle import bundled_files
@@ -20,7 +21,7 @@ from skillbook.store.catalog import Catalog
 from skillbook.store.file_plan import counter_lines
 from skillbook.text.plural import count
 
-ExportFormat = Literal["ace", "json", "zip", "agents-md", "topics"]
+ExportFormat = Literal["ace", "json", "zip", "agents-md", "topics", "cursor", "claude-rules"]
 TopicGrouping = Literal["section", "tag"]
 
 FORMATS = get_args(ExportFormat)
@@ -85,7 +86,7 @@ def _check(format: str, target: Path | None, by: str, all_scopes: bool) -> None:
         raise InvalidError(f"{format!r} is not an export format; use one of {', '.join(FORMATS)}")
     if by not in ("section", "tag"):
         raise InvalidError(f"topics are grouped by section or by tag, not by {by!r}")
-    if target is None and format in ("zip", "topics"):
+    if target is None and format in ("zip", "topics", *SUFFIX_OF_FORMAT):
         raise InvalidError(f"the format {format} needs a path to write to; give one with --output")
     if all_scopes and format not in ("json", "zip"):
         raise InvalidError(
@@ -122,6 +123,9 @@ def _write(catalog: Catalog, exported: Exported, target: Path, by: str) -> tuple
             for name in export_files.write_topics(target, topics):
                 _log.warning("%s is removed: this export has no lesson for it", target / name)
             return tuple(topics)
+        case "cursor" | "claude-rules":
+            for path in write_rules(target, skills, exported.format):
+                _log.warning("%s is removed: this export has no lesson for it", path)
         case "zip":
             export_files.write_file(target, export_files.zipped(_folders(catalog, skills)))
         case "agents-md":

@@ -132,6 +132,8 @@ class ImportPlan:
     def _admitted(self, entry: ImportEntry, candidate: ImportProposal, verdict: Verdict) -> Result:
         skill, notes = candidate.proposal.skill, candidate.notes
         self._proposer.reserve(skill.name)
+        if verdict.reason and not entry.inactive:
+            notes = (*notes, verdict.reason)
         if entry.inactive:
             # The gate's reasons to hold it stay on record for whoever thinks of restoring it.
             reason = "; ".join(filter(None, ("it is inactive in its source", verdict.reason)))

@@ -17,14 +17,14 @@ _ERRORS = (
     *("spec-unquoted-colon", "spec-unknown-key", "spec-name", "spec-description"),
     *("spec-compatibility", "unreadable", "too-large", "conflict-marker", "secret"),
     *("duplicate-id", "counter-drift", "live-tombstone", "template", "invalid-skill"),
-    *("invalid-record", "invalid-inbox", "invalid-config"),
+    *("invalid-record", "invalid-inbox", "invalid-config", "invalid-trigger"),
     *("lost-record", "missing-tombstone", "dropped-text"),
 )
 # A person may approve a lesson that trips the screen, so the screen's rules only warn.
 _WARNINGS = (
     *("frontmatter-cut", "broken-link", "expired", "listing-budget", "not-fixed"),
     *("shell-on-load", "substitution", "file-attachment", "ultrathink", "hooks", "allowed-tools"),
-    *("invisible-text", "instruction-override"),
+    *("invisible-text", "instruction-override", "broad-trigger", "regex-trigger"),
 )
 RULES: dict[str, Severity] = {
     **dict.fromkeys(_ERRORS, "error"),

@@ -15,6 +15,7 @@ from skillbook.lint.content import check_content, read_file
 from skillbook.lint.finding import Finding, Fix, finding
 from skillbook.lint.markdown import broken_links
 from skillbook.lint.spec import SpecCheck, check_spec
+from skillbook.triggers.faults import faults_of, why_unusable
 
 
 @dataclass(slots=True)
@@ -87,6 +88,16 @@ def _check_live(file: SkillFile, spec: SpecCheck, in_book: bool) -> None:
     if file.skill and (end := file.skill.valid_until) and end < today().isoformat():
         message = f"the skill expired after {end}; archive it, or move `valid-until`"
         file.report("expired", file.line_of("valid[-_]until"), message)
+    if file.skill and file.text:
+        _check_triggers(file, file.skill, is_ours="helpful" in file.text.metadata)
+
+
+def _check_triggers(file: SkillFile, skill: Skill, *, is_ours: bool) -> None:
+    if is_ours and (fault := why_unusable(skill)):
+        file.report("invalid-trigger", file.line_of("(?:when|stop)"), fault)
+    for trigger in skill.when:
+        for rule, message in faults_of(trigger).items():
+            file.report(rule, file.line_of("when"), message)
 
 
 def _already_parsed(spec: SpecCheck) -> SkillText | None:

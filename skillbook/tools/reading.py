@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -15,6 +15,8 @@ from skillbook.tools.paging import first_page, part_of
 from skillbook.tools.schemas import (
     FetchedFile,
     FetchedSkill,
+    FiredSkill,
+    FiredSkills,
     FoundSkill,
     FoundSkills,
     ListedSkill,
@@ -22,6 +24,9 @@ from skillbook.tools.schemas import (
     Ref,
     SkillListing,
 )
+from skillbook.triggers.query import TriggeredSkill
+
+_LONGEST_LESSON = 2000
 
 
 class ReadTools:
@@ -67,6 +72,29 @@ class ReadTools:
             matches["left_out"] = left_out
         return matches
 
+    def triggered_skills(
+        self,
+        command: Annotated[str, Field(description="A shell line.")] = "",
+        edit: Annotated[str, Field(description="A file's path.")] = "",
+        content: Annotated[str, Field(description="What the edit writes.")] = "",
+        tool: str = "",
+        arguments: dict[str, Any] | None = None,
+        error: Annotated[str, Field(description="What the call printed.")] = "",
+        prompt: str = "",
+    ) -> FiredSkills:
+        """The lessons that one command, edit, tool call, error or prompt triggers. If one stops,
+        follow it instead of making the call."""
+        found = self._book().triggered(
+            command=command,
+            edit=edit,
+            content=content,
+            tool=tool,
+            arguments=arguments,
+            error=error,
+            prompt=prompt,
+        )
+        return {"skills": list(map(_fired, found))}
+
     def get_skill(self, skill: Ref, offset: Offset = 0) -> FetchedSkill:
         """Read a skill, and the names of its files. A candidate is unproven: check it before you
         rely on it."""
@@ -85,6 +113,8 @@ class ReadTools:
             "body": body,
             "files": first_page(found.files),
         }
+        if found.when:
+            fetched["when"], fetched["stop"] = found.when, found.stop
         if left_out := len(found.files) - len(fetched["files"]):
             fetched["files_left_out"] = left_out
         if next_offset:
@@ -134,4 +164,16 @@ def _found(skill: Skill) -> FoundSkill:
         **_listed(skill),
         "status": skill.status,
         "effectiveness": effectiveness,
+    }
+
+
+def _fired(found: TriggeredSkill) -> FiredSkill:
+    skill = found.skill
+    is_short = 0 < len(skill.body) <= _LONGEST_LESSON
+    return {
+        "id": skill.id,
+        "name": skill.name,
+        "lesson": skill.body if is_short else _listed(skill)["description"],
+        "trigger": found.trigger,
+        "stops": found.stops,
     }

@@ -1,6 +1,6 @@
 """The types that the tools take and return. Descriptions are short, to save an agent's context."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import BeforeValidator, ConfigDict, Field, with_config
@@ -8,6 +8,7 @@ from typing_extensions import TypedDict  # Before Python 3.12, pydantic cannot u
 
 from skillbook.domain.result import DeltaResult, NotApplied
 from skillbook.domain.skill import Status
+from skillbook.domain.triggers import Trigger
 from skillbook.errors import InvalidError
 
 
@@ -27,6 +28,14 @@ Content = Annotated[
 ]
 ErrorPattern = Annotated[str, Field(description="What goes wrong, with the exact error if any.")]
 CorrectApproach = Annotated[str, Field(description="What works.")]
+When = Annotated[
+    Sequence[Trigger],
+    Field(
+        description='When to show it: {"command": "go test", "without": "-race"}, {"edit": "*.sql",'
+        ' "with": "DROP"}, {"error": TEXT}, {"prompt": WORDS} or {"always": true}. No regexes.'
+    ),
+]
+Stop = Annotated[bool, Field(description="Ask a person to deny the calls that it triggers on.")]
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -37,6 +46,8 @@ class LessonInput(TypedDict):
     section: NotRequired[str]
     tags: NotRequired[list[str]]
     private: NotRequired[bool]
+    when: NotRequired[Sequence[Trigger]]
+    stop: NotRequired[bool]
 
 
 LessonOrText = Annotated[LessonInput, BeforeValidator(_as_lesson)]
@@ -71,8 +82,22 @@ class FetchedSkill(FoundSkill):
     harmful: int
     body: str
     files: list[str]
+    when: NotRequired[list[Trigger]]
+    stop: NotRequired[bool]
     files_left_out: NotRequired[int]
     next_offset: NotRequired[int]
+
+
+class FiredSkill(TypedDict):
+    id: str
+    name: str
+    lesson: str
+    trigger: Trigger
+    stops: bool
+
+
+class FiredSkills(TypedDict):
+    skills: list[FiredSkill]
 
 
 class FetchedFile(TypedDict):

@@ -15,7 +15,10 @@ from skillbook.tools.tool import Tool
 from skillbook.tools.writing import WriteTools
 
 DEFAULT_AGENT = "agent"
-READ_TOOLS = ("list_skills", "search_skills", "get_skill", "get_skill_file", "get_progress")
+READ_TOOLS = (
+    *("list_skills", "search_skills", "get_skill", "get_skill_file", "get_progress"),
+    "triggered_skills",
+)
 WRITE_TOOLS = (
     *("vote_skill", "propose_lesson", "propose_change", "finish_task"),
     *("update_session", "update_feature", "update_state"),

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from skillbook.book import Book
 from skillbook.domain.naming import clip
+from skillbook.domain.triggers import Trigger
 from skillbook.errors import InvalidError
 from skillbook.tools.outbox import enqueue
 from skillbook.tools.schemas import (
@@ -18,6 +19,8 @@ from skillbook.tools.schemas import (
     LessonInput,
     LessonOrText,
     Ref,
+    Stop,
+    When,
     WriteAnswer,
     write_answer,
 )
@@ -51,6 +54,8 @@ class WriteTools:
         section: Annotated[str, Field(description="Such as pitfalls or preferences.")] = "",
         tags: Sequence[str] = (),
         private: Annotated[bool, Field(description="Show it to no other agent.")] = False,
+        when: When = (),
+        stop: Stop = False,
     ) -> WriteAnswer:
         """Add a lesson that would save a later agent a mistake. Outcomes: applied (live, as a
         candidate), duplicate, held (a person will review it), blocked (do not reword and retry)."""
@@ -61,6 +66,8 @@ class WriteTools:
             "section": section,
             "tags": as_list(tags),
             "private": private,
+            "when": when,
+            "stop": stop,
         }
         return self._write([_addition(lesson)])
 
@@ -76,18 +83,23 @@ class WriteTools:
         content: Annotated[str, Field(description="The whole new rule.")] = "",
         error_pattern: ErrorPattern = "",
         correct_approach: CorrectApproach = "",
+        when: Annotated[Sequence[Trigger], Field(description="All its triggers.")] = (),
+        stop: bool | None = None,
     ) -> WriteAnswer:
         """Correct, replace or remove a skill. An edit keeps the parts that you leave out. Removals,
         large cuts and changes to a person's text are held for review."""
         parts = _without_empty(
-            content=content, error_pattern=error_pattern, correct_approach=correct_approach
-        )
+            content=content,
+            error_pattern=error_pattern,
+            correct_approach=correct_approach,
+            when=when,
+        ) | ({} if stop is None else {"stop": stop})
         if action not in _ACTIONS:
             raise InvalidError(f"{action!r} is not an action; use {', '.join(_ACTIONS)}")
         if action == "remove" and parts:
             raise InvalidError("a removal takes no text; to give new advice, use action=replace")
         if action != "remove" and not parts:
-            raise InvalidError("there is no new text; give content, or use action=remove")
+            raise InvalidError("there is no new text; give content or when, or use action=remove")
         target = self._book().get(skill).id
         return self._write([{"op": _ACTIONS[action], "skill": target, "reason": reason, **parts}])
 

@@ -2,9 +2,12 @@
 
 import re
 
-from skillbook.domain.triggers import Trigger, format_triggers
+from skillbook.domain.skill import Skill
+from skillbook.domain.triggers import Trigger, format_triggers, parse_triggers
+from skillbook.errors import InvalidError
 from skillbook.text.words import subject_words
 from skillbook.triggers.globs import glob_matches
+from skillbook.triggers.picking import can_stop
 
 _EVERYDAY_COMMANDS = frozenset(("cd", "ls", "cat", "echo", "git", "bash", "sh"))
 _EVERYDAY_OUTPUT = frozenset(("error", "errors", "err", "fail", "failed", "failure", "warning"))
@@ -14,15 +17,27 @@ _PATTERN_SIGNS = re.compile(r"^\^|\w\$$|(?<![\w:.])\\[bdsw]|\\[bdsw][+*]|\\[.(]|
 _PATTERN_SIGNS_IN_WORDS = re.compile(r"\.[*+]|\w\|\w|\][*+]")
 
 
-def faults_of(trigger: Trigger) -> list[str]:
-    """Each as a phrase that names the trigger and the remedy."""
-    shown, faults = format_triggers([trigger]), []
+def why_unusable(skill: Skill) -> str | None:
+    """For one of our own files. Another tool's skill may use the key `when` for prose."""
+    try:
+        triggers = parse_triggers(skill.trigger_line)
+    except InvalidError as error:
+        example = "command 'go test' without -race or edit '*.sql'"
+        return f"its triggers cannot be read: {error}. They are written as: {example}"
+    if skill.stop and not any(map(can_stop, triggers)):
+        return "`stop` needs a command or edit trigger; give one, or turn `stop` off"
+    return None
+
+
+def faults_of(trigger: Trigger) -> dict[str, str]:
+    """By the name of the lint rule, a phrase that names the trigger and the remedy."""
+    shown, faults = format_triggers([trigger]), {}
     if is_too_broad(trigger):
-        faults.append(
+        faults["broad-trigger"] = (
             f"the trigger `{shown}` fires on nearly everything; narrow it, or use `always`"
         )
     if is_regular_expression(trigger):
-        faults.append(
+        faults["regex-trigger"] = (
             f"the trigger `{shown}` looks like a regular expression, but is matched as it stands; "
             "write plain words or a glob, with one trigger for each alternative"
         )

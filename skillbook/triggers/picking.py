@@ -31,6 +31,7 @@ class Firing:
     def __init__(self, candidate: Candidate, trigger: "Trigger", too_late: bool) -> None:
         self.id = candidate.id
         self.trigger = trigger
+        self.own = candidate.own
         self.stops = candidate.stop and candidate.own and can_stop(trigger) and not too_late
         exactness = sum(len(str(value).replace("*", "").split()) for value in trigger.values())
         self.rank = (self.stops, "error" in trigger, candidate.own, exactness, candidate.worth)

@@ -78,9 +78,14 @@ ACTIVITIES: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     r"^lint(?:ing)?\b|\b(?:to|for) lint|\blint with\b": (_LINT, ()),
     r"^format(?:ting)?\b|\b(?:to format|for formatting|format with)\b": (_FORMAT, ()),
     r"\bchangelog\b": ((), ("CHANGELOG*",)),
-    r"\brust\b": ((), ("*.rs",)),
-    r"\btypescript\b": ((), ("*.{ts,tsx}",)),
-    r"\bdocstrings?\b|\btype (?:hints|annotations)\b": ((), ("*.py",)),
+    r"\bchangesets?\b": ((), (".changeset/",)),
+    r"\bclippy\b": (("cargo clippy",), ()),
     r"\bmigrations?\b": ((), ("{migrations,migrate}/",)),
 }
 """Words for a kind of work, with the commands that do it and the files that it touches."""
+
+LANGUAGES = {
+    r"\brust\b": "*.rs",
+    r"\btypescript\b": "*.{ts,tsx}",
+    r"\bdocstrings?\b|\btype (?:hints|annotations)\b": "*.py",
+}

@@ -64,6 +64,6 @@ def triggered_skills(
 ) -> list[TriggeredSkill]:
     by_id = {skill.id: skill for skill in skills}
     return [
-        TriggeredSkill(by_id[fired.id], fired.trigger, not by_id[fired.id].when, fired.stops)
+        TriggeredSkill(by_id[fired.id], fired.trigger, not fired.own, fired.stops)
         for fired in pick(map(candidate_of, skills), event, max(limit, 0))
     ]

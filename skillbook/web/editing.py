@@ -8,12 +8,13 @@ from starlette.responses import Response
 
 from skillbook.book import Book
 from skillbook.domain.skill import Skill
+from skillbook.domain.triggers import parse_triggers
 from skillbook.errors import InvalidError, NotFoundError, SkillbookError
 from skillbook.web.inbox import approve_as_seen, notice_of
 from skillbook.web.request import Notice, PageRequest
 from skillbook.web.untrusted import conceal
 
-_FIELDS = ("body", "description", "section", "tags")
+_FIELDS = ("body", "description", "section", "tags", "when", "stop")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,7 @@ def save(request: PageRequest) -> Response:
         return request.go_back(Notice("You changed nothing, so nothing was saved"))
     sent = {**edits, "reason": request["reason"]} if edits and request["reason"].strip() else edits
     try:
+        sent = sent | _trigger_fields(edits)
         if request["held"]:
             delta = approve_as_seen(request, **sent)
         else:
@@ -50,6 +52,11 @@ def save(request: PageRequest) -> Response:
     if delta.outcome not in ("applied", "held"):
         return _refused(request, typed, edits, delta.results[0].reason or "")
     return request.go_back(notice_of("approve" if request["held"] else "save", delta))
+
+
+def _trigger_fields(edits: dict[str, Any]) -> dict[str, Any]:
+    when = {"when": parse_triggers(edits["when"])} if "when" in edits else {}
+    return when | ({"stop": bool(edits["stop"])} if "stop" in edits else {})
 
 
 def _refused(
@@ -101,6 +108,10 @@ def _subject(book: Book, ref: str, held: bool) -> _EditTarget:
 def _stored(skill: Skill, name: str) -> str:
     if name == "body":
         return skill.body
+    if name == "when":
+        return skill.trigger_line
+    if name == "stop":
+        return "yes" if skill.stop else ""
     return " ".join((", ".join(skill.tags) if name == "tags" else getattr(skill, name)).split())
 
 

@@ -50,6 +50,8 @@ def _settings(new: Skill, old: Skill | None) -> dict[str, list[Any]]:
     """`[before, after]` for each field but the body that `new` changes or, if it is new, sets."""
     blank = Skill(id="", name=new.name, description="", body="", section="")
     changes = changes_between(old or blank, new)
+    if changes.keys() & {"when", "stop"}:  # Whoever allows a stop must see what it stops.
+        changes["when"] = [(old or blank).trigger_line, new.trigger_line]
     return {field: changes[field] for field in EDITABLE_FIELDS if field in changes}
 
 

@@ -144,7 +144,7 @@ def test_aegis_lines_keep_their_scope(read):
     private, shared, narrow = read("\n".join(map(json.dumps, lines)), "export.jsonl")
     assert (private.fields["owner"], private.fields["namespace"]) == ("qa", None)
     assert (shared.fields["owner"], shared.fields["namespace"]) == (None, "shop")
-    assert narrow.doubt and not shared.doubt
+    assert narrow.hold_message and not shared.hold_message
 
 
 def test_two_entries_under_one_json_key_are_both_read(read):

@@ -14,7 +14,10 @@ from skillbook.store.store import Store
 from skillbook.text.tokens import count_tokens
 
 JITTER = "Add random jitter to cache TTLs, or all keys expire together."
-READERS = {"list_skills", "search_skills", "get_skill", "get_skill_file", "get_progress"}
+READERS = {
+    *("list_skills", "search_skills", "get_skill", "get_skill_file", "get_progress"),
+    "triggered_skills",
+}
 
 
 def test_a_client_lists_searches_fetches_and_reports(book, connect, command, git):

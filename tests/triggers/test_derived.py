@@ -27,6 +27,9 @@ def write(path, text=""):
         ("Never edit `gen/api/`.", write("web/gen/api/a.ts"), write("web/api/a.ts")),
         ("Leave schema.sql alone.", write("db/schema.sql"), write("db/seed.sql")),
         ("Avoid `.unwrap()`.", write("a.rs", "x.unwrap()"), write("a.rs", "x.unwrap_or(1)")),
+        ("Avoid `# noqa` comments.", write("a.py", "x  # noqa: E501"), write("a.py", "# note")),
+        ("Never write `except Exception:`.", write("a.py", "except Exception as e:"), write("a")),
+        ("Edit `a.toml`; see `b.md`.", write("a.toml"), write("b.md")),
         ("Never use `any`.", write("a.ts", "x: any"), write("a.ts", "company")),
         (
             "On `ImportError: No module named 'x'`, activate the environment.",

@@ -78,3 +78,12 @@ def test_a_held_edit_says_so(book, site, review_everything):
     answer = site.post("/edit", **site.get("/edit", id=skill).form | {"body": MINE})
     assert "waits in the inbox" in answer.text
     assert book.get(skill).body == TEXT
+
+
+def test_triggers_and_stop_are_edited_and_a_bad_line_comes_back(book, site):
+    skill = book.add(TEXT).id
+    form = site.get("/edit", id=skill).form | {"when": "command 'make deploy", "stop": "yes"}
+    refused = site.post("/edit", **form)
+    assert (refused.status, refused.form["when"]) == (409, form["when"])
+    assert "Saved" in site.post("/edit", **form | {"when": "command 'make deploy'"}).text
+    assert (book.get(skill).when, book.get(skill).stop) == ([{"command": "make deploy"}], True)

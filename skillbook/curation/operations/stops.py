@@ -9,9 +9,7 @@ from skillbook.curation.operations.inbox import hold
 from skillbook.domain.delta import Update
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.result import Result
-from skillbook.domain.skill import Skill
 from skillbook.domain.splice import with_metadata
-from skillbook.errors import InvalidError
 from skillbook.triggers.picking import can_stop
 
 NEEDS_A_PERSON = HoldReason(
@@ -45,11 +43,3 @@ def needs_a_person(proposal: Proposal, request: WriteRequest) -> bool:
 def without_stop(proposal: Proposal) -> Proposal:
     text = with_metadata(proposal.text, {"stop": None})
     return replace(proposal, text=text, skill=replace(proposal.skill, stop=False))
-
-
-def require_a_trigger_to_stop(skill: Skill) -> None:
-    if skill.stop and not any(map(can_stop, skill.when)):
-        raise InvalidError(
-            "`stop` needs a command or edit trigger, to know which calls to deny; "
-            "give one (--on-command, --on-edit), or turn `stop` off"
-        )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate import agent_limits
 from skillbook.curation.gate.proposal import Proposal, Verdict
-from skillbook.curation.operations import authoring, stops, unconfirmed
+from skillbook.curation.operations import authoring, unconfirmed
 from skillbook.curation.operations.admit import admit, not_admitted
 from skillbook.curation.operations.combining import absorb
 from skillbook.domain import limits
@@ -18,9 +18,10 @@ from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.result import Result
 from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText
+from skillbook.domain.triggers import format_triggers
 from skillbook.errors import InvalidError
 from skillbook.store.catalog import CatalogEntry
-from skillbook.triggers.faults import faults_of
+from skillbook.triggers.faults import faults_of, why_unusable
 
 
 def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Result:
@@ -30,7 +31,7 @@ def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Re
     skill_id = request.skill_id or new_skill_id(section)
     text = authoring.new_text(op, skill_id, author, draft.layout.config, old.skill if old else None)
     skill = _placed(context, text, None)
-    stops.require_a_trigger_to_stop(skill)
+    _require_usable_triggers(skill, op)
     reasons = agent_limits.check_new(skill, author)
     if old:
         reasons = agent_limits.check_change(old, skill, author, draft.policy, new_meaning=True)
@@ -50,6 +51,8 @@ def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Re
     repeated = draft.waiting(verdict.near or "") if verdict.outcome == "duplicate" else None
     if repeated and repeated.lapses:
         return add_again(context, repeated, op, request)
+    if verdict.outcome == "duplicate" and (op.when or op.stop) and not op.runs:
+        verdict = replace(verdict, reason=f"{verdict.reason}; to set its triggers, update it")
     if verdict.outcome != "applied":
         # Whoever approves it later has another namespace, so the entry states the author's.
         stated = Audience.of(skill)._asdict() if skill.scope != "global" else {}
@@ -59,7 +62,8 @@ def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Re
             old.skill.id, "archive", author, path=old.folder, cause="superseded", by_skill=skill_id
         )
         context.reindex(old.skill.id)
-    return Result(op.op, "applied", skill_id, _remarks(op, verdict), skill.name)
+    remarks = _remarks(op, verdict, old.skill if old else None)
+    return Result(op.op, "applied", skill_id, remarks, skill.name)
 
 
 def add_again(
@@ -87,7 +91,9 @@ def update(context: WriteContext, op: Update, request: WriteRequest) -> Result:
     verdict = admit(context, proposal, request)
     if verdict.outcome != "applied":
         return not_admitted(context, op, request, proposal, verdict)
-    return Result(op.op, "applied", old.skill.id, _remarks(op, verdict), proposal.skill.name)
+    return Result(
+        op.op, "applied", old.skill.id, _remarks(op, verdict, old.skill), proposal.skill.name
+    )
 
 
 def combine(context: WriteContext, op: Combine, request: WriteRequest) -> Result:
@@ -120,9 +126,17 @@ def _combined_triggers(skills: list[Skill], stop: bool | None) -> dict[str, obje
     return {"when": when or None, "stop": True if stopping else stop}
 
 
-def _remarks(op: SkillFields, verdict: Verdict) -> str | None:
-    faults = (fault for trigger in op.when or () for fault in faults_of(trigger))
-    return "; ".join(filter(None, (verdict.reason, *faults))) or None
+def _require_usable_triggers(skill: Skill, op: SkillFields) -> None:
+    if (op.stop or op.when is not None) and (fault := why_unusable(skill)):
+        raise InvalidError(fault)
+
+
+def _remarks(op: SkillFields, verdict: Verdict, old: Skill | None = None) -> str | None:
+    replaced = old.when if old and (op.when or isinstance(op, Supersede)) else []
+    dropped = [trigger for trigger in replaced if trigger not in (op.when or ())]
+    gone = dropped and f"it no longer has `{format_triggers(dropped)}`"
+    faults = (fault for trigger in op.when or () for fault in faults_of(trigger).values())
+    return "; ".join(filter(None, (verdict.reason, gone or None, *faults))) or None
 
 
 def _edit(
@@ -135,8 +149,7 @@ def _edit(
     old_text = context.draft.text(old)
     text = authoring.edited_text(old_text, old.written, op, body)
     skill = _placed(context, text, old)
-    if op.stop or op.when is not None:
-        stops.require_a_trigger_to_stop(skill)
+    _require_usable_triggers(skill, op)
     return Proposal(
         text,
         skill,

@@ -76,6 +76,7 @@ def text_diff(old: Skill | None, new: Skill | None) -> str:
             else f"when: {skill.trigger_line}"
             for name, value in values.items()
             if (value != getattr(other, name) if other else value not in unset)
+            or (name == "when" and other and other.stop != skill.stop)  # What would be stopped.
         ]
         return [*shown, *skill.body.split("\n")]
 

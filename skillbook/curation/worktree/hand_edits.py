@@ -30,6 +30,7 @@ from skillbook.store.layout import is_within
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.versions import SkillVersion
 from skillbook.store.worktree import HandEdit, Worktree
+from skillbook.triggers.faults import why_unusable
 
 
 def commit_hand_edits(writer: Writer, *, dry_run: bool) -> DeltaResult:
@@ -106,6 +107,9 @@ def _take(context: WriteContext, edit: HandEdit, adopting: bool) -> Result | Non
             "agents that read the file; make `---` its very first characters",
             written.path,
         )
+    # A fault that git has already is for lint to report, and must not block other edits.
+    if old and edit.paths and not why_unusable(old.skill) and (fault := why_unusable(written)):
+        raise InvalidError(f"is not committed, because {fault}")
     proposal = _proposal(draft, edit, old)
     op = "adopt" if adopting else "update" if old else "add"
     reworded = not old or tidy(old.text.source) != tidy(proposal.text.source)

@@ -64,6 +64,8 @@ def entry_from(item: object, source: str, key: str | None = None) -> ImportEntry
         "reason": _justification(item),
     }
     fields |= {"valid_until": item["expires_at"]} if item.get("expires_at") else {}
+    if isinstance(item.get("when"), list):  # Other tools use the key for a date or for prose.
+        fields |= {"when": item["when"] or None, "stop": item.get("stop") or None}
     fields |= {"source_id": item["source_id"]} if item.get("source_id") else {}
     entry = ImportEntry(
         source=source,

@@ -12,8 +12,11 @@ from dataclasses import dataclass, field
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from skillbook.domain import limits
 from skillbook.domain.naming import clip
+from skillbook.domain.triggers import LONGEST_TEXT, Trigger
 from skillbook.exchange.import_entry import ImportEntry
+from skillbook.triggers.faults import is_too_broad
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n|[ \t#-].*\n|\n)*?)---[ \t]*(?:\n|\Z)")
 _NAMES_THE_FILE = re.compile(
@@ -33,6 +36,7 @@ _INDEX_ITEM = re.compile(
     r"[-*+]\s+[*_]*(`[^`]+`|\[[^\]]+\]\([^)]+\))[*_]*(\s*[-:\u2013\u2014]|\s*$)"
 )
 _FEWEST_WORDS = 3
+EXPORT_MARK = "<!-- Written by `skillbook export`, which replaces this file. -->"
 
 
 @dataclass(slots=True)
@@ -51,11 +55,14 @@ def read_rules(text: str, file: str, folder: str = "") -> Iterator[ImportEntry]:
     """`folder` is the part of a project that the file governs, if that is not all of it."""
     # Text pasted from a web page can have no-break spaces after its markers.
     text = re.sub(r"(?m)^(\s{0,8}(?:#+|[-*+]|\d+\.))\xa0", r"\1 ", text)
+    is_our_export = EXPORT_MARK in text
+    text = text.replace(EXPORT_MARK, "")
     front = _FRONTMATTER.match(text)
     settings = front[1] if front else ""
     # Blank lines stand in for the frontmatter, so that line numbers stay true.
     text = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     condition, purpose = _condition(settings, folder), _setting(settings, "description")
+    when, notes = _triggers(settings)
     lessons = _lessons(text, file)
     titles = {lesson.headings[0] for lesson in lessons if lesson.headings}
     for lesson in lessons:
@@ -63,12 +70,15 @@ def read_rules(text: str, file: str, folder: str = "") -> Iterator[ImportEntry]:
         heading = f"**{' > '.join(headings).replace('**', '')}:**" if headings else ""
         # A title over the whole file would make one section of it.
         below_title = [h for h in headings if len(titles) > 1 or h not in titles] or headings
+        # An export's lessons are complete as they stand.
+        parts = (heading, *lesson.blocks, "" if is_our_export else condition)
         fields = {
-            "content": "\n\n".join(filter(None, (heading, *lesson.blocks, condition))),
+            "content": "\n\n".join(filter(None, parts)),
             "section": re.sub(r"\s*\(.*", "", below_title[0])[:200] if below_title else None,
             "reason": purpose or None,
+            "when": when or None,
         }
-        yield ImportEntry(source=f"{file}:{lesson.line}", fields=fields)
+        yield ImportEntry(source=f"{file}:{lesson.line}", fields=fields, notes=notes)
 
 
 def _lessons(text: str, file: str) -> list[_Passage]:
@@ -152,14 +162,32 @@ def _source(node: SyntaxTreeNode, lines: list[str]) -> str:
     return "\n".join(lines[slice(*_span(node))]).rstrip()
 
 
-def _condition(settings: str, folder: str) -> str:
+def _globs(settings: str) -> list[str]:
     listed = " ".join(_setting(settings, key) for key in ("globs", "paths", "applyTo"))
     patterns = re.findall(
         r"""(?:\{[^{}]*\}|[^\s,"'])+""", re.sub(r"(?<!\S)\[|\](?!\S)", "", listed)
     )
-    patterns = [f"`{pattern}`" for pattern in patterns if pattern not in ("-", "null")]
-    if _setting(settings, "alwaysApply").lower() != "true":
-        if patterns:
+    return [pattern for pattern in patterns if pattern not in ("-", "null")]
+
+
+def _always_applies(settings: str) -> bool:
+    return _setting(settings, "alwaysApply").lower() == "true"
+
+
+def _triggers(settings: str) -> tuple[list[Trigger], tuple[str, ...]]:
+    """With a note if the globs cannot all become triggers. The lesson's text still names them."""
+    globs = _globs(settings)
+    edits: list[Trigger] = [{"edit": glob} for glob in globs if not glob.startswith("!")]
+    if _always_applies(settings) or any(map(is_too_broad, edits)):
+        return [{"always": True}], ()
+    kept = [t for t in edits if len(str(t["edit"])) <= LONGEST_TEXT][: limits.TRIGGERS]
+    left_out = ", ".join(glob for glob in globs if {"edit": glob} not in kept)
+    return kept, (f"it has no trigger for {left_out}",) if left_out else ()
+
+
+def _condition(settings: str, folder: str) -> str:
+    if not _always_applies(settings):
+        if patterns := [f"`{glob}`" for glob in _globs(settings)]:
             return f"Applies to files that match {', '.join(patterns)}."
         if purpose := _setting(settings, "description"):
             return f"Applies to: {clip(purpose, 1000)}"

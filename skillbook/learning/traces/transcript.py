@@ -22,7 +22,7 @@ _TYPED_LIMIT, _TYPED_BUDGET, _LATE_TYPED_LIMIT = 64_000, 8_000_000, 8_000
 _OWN_TOOL = re.compile(
     r"(?:.*skillbook[^a-z]+)?(list_skills|search_skills|get_skill|get_skill_file|vote_skill"
     r"|propose_lesson|propose_change|finish_task|get_progress|update_session|update_feature"
-    r"|update_state)",
+    r"|update_state|triggered_skills)",
     re.I,
 )
 
