@@ -5,6 +5,8 @@ import zipfile
 
 import pytest
 
+from skillbook import InvalidError
+from skillbook.tools.schemas import write_answer
 from tests.lessons import JITTER, LESSONS
 
 ADD = {"op": "add", "content": JITTER}
@@ -28,6 +30,12 @@ def test_a_repeated_key_is_refused_and_an_unknown_one_is_named(book, cli, tmp_pa
     file.write_text(json.dumps({"reasoning": "Why.", "operations": [ADD], "tags": ["a"]}))
     ran = cli("apply", file, cwd=book.path)
     assert (ran.code, "'tags'" in ran.err, "reasoning" in ran.err) == (0, True, False)
+
+
+def test_a_tool_names_only_the_operation_that_is_at_fault(book):
+    with pytest.raises(InvalidError, match=r"^nothing was recorded: 'fly' is not an") as refusal:
+        write_answer(book.apply([ADD, {"op": "fly"}]))
+    assert "not applied" not in str(refusal.value)
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,35 @@ def test_a_fast_forward_keeps_a_hand_edit_and_honours_a_deletion(behind):
     assert [skill.name for skill in behind.list()] == ["utc"]
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs links and permissions")
+@pytest.mark.parametrize("diverged", [False, True])
+def test_a_projects_files_arrive_as_git_would_write_them(tmp_path, git, diverged):
+    git(tmp_path, "init", "project")
+    book = Book.init((top := tmp_path / "project") / "docs/book", in_tree=True)
+    for name, text in {".gitattributes": "*.bat eol=crlf\n", "old": "x\n", "mine": "x\n"}.items():
+        (top / name).write_text(text)
+    git(top, "add", ".")
+    git(top, "commit", "-m", "Start")
+    git(top, "switch", "-c", "work")
+    book.state.increment("runs")
+    (top / "run.bat").write_bytes(b"one\r\n")
+    (top / "run.bat").chmod(0o755)
+    (top / "link").symlink_to("run.bat")
+    (top / "old").unlink()
+    git(top, "add", ".")
+    git(top, "commit", "-m", "Change")
+    git(top, "switch", "main")
+    if diverged:
+        book.state.increment("runs")
+    (top / "mine").write_text("staged\n")
+    git(top, "add", "mine")
+    book.merge("work")
+    assert git(top, "status", "--porcelain") == "M  mine"
+    assert git(top, "diff", "work", "HEAD", "--", ":!docs") == ""
+    assert (top / "link").read_bytes() == b"one\r\n"
+    assert book.state.get("runs") == 1 + diverged
+
+
 def test_the_locks_of_a_killed_fetch_and_config_do_not_last(behind, git):
     for name in ("refs/remotes/origin/main.lock", "config.lock"):
         (lock := behind.path / ".git" / name).touch()
