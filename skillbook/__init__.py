@@ -7,6 +7,7 @@ may change in any release. Each name loads on first use, so that hooks start qui
 TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
 if TYPE_CHECKING:
     from skillbook.book import Book
+    from skillbook.curation.purge.run import PurgeReport
     from skillbook.curation.refine.run import RefineReport
     from skillbook.curation.review.items import ReviewItem
     from skillbook.domain.lesson import Lesson
@@ -84,6 +85,7 @@ __all__ = [
     "NotFoundError",
     "Outcome",
     "Provenance",
+    "PurgeReport",
     "RefineReport",
     "Result",
     "Resume",
@@ -111,6 +113,7 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "book": "Book",
     "curation.review.items": "ReviewItem",
+    "curation.purge.run": "PurgeReport",
     "curation.refine.run": "RefineReport",
     "errors": "EmbedderError GitError InvalidError NotFoundError SkillbookError",
     "exchange.diff": "BookDiff DiffEntry",

@@ -19,6 +19,7 @@ from skillbook.store.store import Store
 
 if TYPE_CHECKING:
     from skillbook.curation.gate.rulings import Judge
+    from skillbook.curation.purge.run import PurgeReport
     from skillbook.curation.refine import RefineReport
     from skillbook.curation.review.items import ReviewItem
     from skillbook.curation.writer import Writer
@@ -302,6 +303,14 @@ class Book:
         from skillbook.curation.review.undo import undo_delta
 
         return undo_delta(self._writer, delta)
+
+    def purge(
+        self, text: str, *, history: bool = False, dry_run: bool = False, yes: bool = False
+    ) -> PurgeReport:
+        """Remove a text from every file. `yes` confirms `history`, or a short or common text."""
+        from skillbook.curation.purge.run import purge
+
+        return purge(self._writer, text, history=history, dry_run=dry_run, yes=yes)
 
     def commit(self, *, dry_run: bool = False) -> DeltaResult:
         """Take the edits and deletions that were made by hand through the gate."""

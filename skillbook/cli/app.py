@@ -41,6 +41,7 @@ GROUPS = {
         "reject": "decisions:reject",
         "restore": "decisions:restore",
         "undo": "decisions:undo",
+        "purge": "purge:purge",
         "apply": "write:apply",
         "commit": "write:commit",
         "watch": "watch:watch",

@@ -42,3 +42,8 @@ def project_of(book: Path) -> Path:
         around = None if (book / ".git").exists() else find_repository(book)
         project = around.work_tree if around else ours.work_tree if ours else here
     return ours.work_tree if ours and ours.main_work_tree == project else project
+
+
+def state_folder() -> Path:
+    """For what belongs to this user, outside every book."""
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "skillbook"

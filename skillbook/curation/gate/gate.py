@@ -15,6 +15,7 @@ from skillbook.domain.holds import HoldCode, HoldReason
 from skillbook.domain.naming import clip
 from skillbook.domain.record import Record, RecordKind
 from skillbook.store.draft import Draft
+from skillbook.store.purging.notes import holds_purged_text
 from skillbook.text.secrets import find_secrets, find_secrets_in_file, redact
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ class Gate:
             if secrets:
                 remedy = "take it out, or name an environment variable in its place"
                 return Verdict("blocked", f"{name} contains a secret ({secrets[0].kind}); {remedy}")
+        if holds_purged_text(self._draft.layout, proposal.new_source, proposal.new_wording, files):
+            return Verdict("blocked", "it contains a text that was purged; take that out")
         return None
 
     def _tombstone(self, proposal: Proposal) -> Verdict | None:

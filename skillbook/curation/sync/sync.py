@@ -5,6 +5,7 @@ import random
 import time
 
 from skillbook.curation.budget import budget_warning
+from skillbook.curation.purge.clones import without_purged_texts
 from skillbook.curation.sync.merge import Merger
 from skillbook.curation.writer import Writer
 from skillbook.domain.result import MergeResult, Result
@@ -34,9 +35,10 @@ def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) 
             store.refuse_if_unwritable()
             merger = Merger(locked)
             # An edit that is published is kept, and the local one goes to the inbox.
-            merged = (
-                merger.merge(fetched, str(target), prefer_theirs=True) if fetched else merger.tidy()
-            )
+            with without_purged_texts(locked, target, fetched) as tip:
+                merged = (
+                    merger.merge(tip, str(target), prefer_theirs=True) if tip else merger.tidy()
+                )
             head = git.resolve("HEAD") or ""
         if (theirs := store.layout.config.trunk) != trunk and not git.resolve(theirs):
             logging.getLogger("skillbook").warning(

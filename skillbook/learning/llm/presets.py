@@ -18,7 +18,7 @@ from skillbook.files import write_atomically
 from skillbook.learning.llm.interface import Reply
 from skillbook.learning.llm.process import NO_HOOKS, Finished, run_command
 from skillbook.learning.llm.spec import Spec
-from skillbook.learning.llm.user_settings import state_folder
+from skillbook.store.locate import state_folder
 
 # In place of the agent's own instructions for coding, which are most of what a call would cost.
 _INSTRUCTIONS = "Follow the instructions at the start of the message. Use no tools."

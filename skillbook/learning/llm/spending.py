@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillbook.learning.llm.meter import Usage
-from skillbook.learning.llm.user_settings import load_user_settings, state_folder
+from skillbook.learning.llm.user_settings import load_user_settings
+from skillbook.store.locate import state_folder
 
 _BY_HOOKS = ContextVar("by_hooks", default=False)
 

@@ -17,10 +17,6 @@ def config_folder() -> Path:
     return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "skillbook"
 
 
-def state_folder() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "skillbook"
-
-
 def settings_file() -> Path:
     return config_folder() / "settings.toml"
 
