@@ -168,7 +168,7 @@ def test_other_clones_drop_the_text_and_keep_their_work(book, clone, git, settle
     busy, idle = clone("busy"), clone("idle")
     busy.vote(login, "helpful", task="b", reason=f"again {SECRET}")
     busy.add("Pin the base image by its digest.", name="pin")
-    assert busy.add(f"Compile the protobuf files of {SECRET} with buf, not protoc.").commit
+    assert busy.approve(busy.add(f"Compile the files of {SECRET} with buf, not protoc.").id).ok
     for command in book.purge(SECRET, history=history, yes=True).publish:
         git(book.path, *shlex.split(command)[1:])
     for each in (book, busy, idle, book):

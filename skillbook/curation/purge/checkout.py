@@ -111,11 +111,12 @@ def clean_local_data(store: Store, cleaner: FileCleaner, *, dry_run: bool = Fals
         with suppress(FileNotFoundError):
             data, is_json = file.read_bytes(), file.suffix in (".json", ".jsonl")
             cleaned = (cleaner.clean_json if is_json else cleaner.spellings.replace_in_bytes)(data)
-            held += cleaned != data
+            named = cleaner.spellings.replace(file.name) != file.name
+            held += named or cleaned != data
             if dry_run:
                 continue
             # The vectors of a text tell much about it, though they do not spell it.
-            if ".sqlite" in file.name:
+            if named or ".sqlite" in file.name:
                 file.unlink()
             elif cleaned != data:
                 write_atomically(file, cleaned)
