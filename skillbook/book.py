@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from skillbook.domain.actor import Actor
+from skillbook.errors import NotFoundError
 from skillbook.recall.reader import Day, Reader, filter_skills
 from skillbook.recall.search.resources import SearchResources
 from skillbook.store.locate import find_book, project_of
@@ -147,7 +148,11 @@ class Book:
         from skillbook.recall.bundle import read_bundled
 
         catalog, skill = self._reader.one(ref, any_state=any_state, valid_at=valid_at)
-        return read_bundled(catalog.layout, skill, file)
+        data = read_bundled(catalog.layout, skill, file)
+        for_review = any_state and not self.agent
+        if not (for_review or self._reader.without_rejected(skill, {file: data})):
+            raise NotFoundError(f"{file} has the wording of a rejected lesson; ask a person")
+        return data
 
     def search(
         self,

@@ -1,7 +1,7 @@
 """The operations that change a book. `schemas/delta.schema.json` is generated from these."""
 
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -12,11 +12,14 @@ from pydantic import (
     Field,
     FiniteFloat,
     JsonValue,
+    ModelWrapValidatorHandler,
+    PrivateAttr,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
 
 from skillbook.domain import limits
+from skillbook.domain.contained_wording import strings_in
 from skillbook.domain.dates import parse_date
 from skillbook.domain.fields import split_tags
 from skillbook.domain.lesson import Lesson
@@ -127,6 +130,21 @@ class SkillFields(BaseOperation):
     stop: bool | None = Field(
         default=None, description="Deny a call that fires a trigger. A person must approve it."
     )
+
+    _as_given: tuple[str, ...] = PrivateAttr(())
+
+    @property
+    def as_given(self) -> tuple[str, ...]:
+        """Its section and tags before they were tidied, which would hide a secret in them."""
+        return self._as_given
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _keep_as_given(cls, given: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        operation = validate(given)
+        if isinstance(given, dict):
+            operation._as_given = tuple(strings_in((given.get("section"), given.get("tags"))))
+        return operation
 
     @model_validator(mode="after")
     def _within_limits(self) -> "SkillFields":

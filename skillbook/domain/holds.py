@@ -57,3 +57,8 @@ def codes_of_released_reason(reason: str) -> list[HoldCode]:
     ]
     # A later part that matches nothing is the remedy of the message before it.
     return list(dict.fromkeys([found[0] or "other", *filter(None, found)]))
+
+
+def repeated_in_released_reason(reason: str) -> list[str]:
+    """The tombstone that a hold said was repeated. The first release stored that nowhere else."""
+    return re.findall(r"(?:^|; )part of it repeats the tombstone ([^\s;]+)", reason)

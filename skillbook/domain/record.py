@@ -44,7 +44,9 @@ UNDO_OF = "undo of "
 REQUIRED = ("id", "skill", "kind", "at", "actor")
 DETAIL_TYPES = {
     **dict.fromkeys(("helpful", "harmful", "words", "times"), int),
-    **dict.fromkeys(("lifts", "targets", "absorbs", "releases", "mistakes", "runs"), list),
+    **dict.fromkeys(
+        ("lifts", "targets", "absorbs", "releases", "allows", "mistakes", "runs"), list
+    ),
     **dict.fromkeys(("task", "vote", "text", "path", "entry", "reason", "delta"), str),
     "changes": dict,
 }
@@ -79,6 +81,7 @@ class RecordDetails(TypedDict, total=False):
     lifts: list[str]
     absorbs: list[str]
     releases: list[str]
+    allows: list[str]
     text: str
     targets: list[str]
     undoes: str

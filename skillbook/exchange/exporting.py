@@ -15,7 +15,7 @@ from skillbook.exchange import export_files, export_text
 from skillbook.exchange.export_rules import SUFFIX_OF_FORMAT, write_rules
 from skillbook.exchange.export_topics import Files, topic_skills
 from skillbook.git.changes import Blob, read_blob
-from skillbook.recall.bundle import bundled_files
+from skillbook.recall.bundle import servable_files
 from skillbook.recall.reader import Reader, filter_skills
 from skillbook.store.catalog import Catalog
 from skillbook.store.file_plan import counter_lines
@@ -68,7 +68,7 @@ def export(
     chosen = filter_skills(reader.skills(), section, tag, status, min_effectiveness)
     skills = export_text.in_order(chosen if all_scopes else _in_scope(chosen, reader.actor))
     if format in ("json", "zip", "topics"):
-        skills = [replace(skill, files=bundled_files(catalog.layout, skill)) for skill in skills]
+        skills = [replace(skill, files=servable_files(catalog, skill)) for skill in skills]
     exported = Exported(format, tuple(skills), target)
     if target is None:
         text = _TEXTS.get(format, export_text.rules_section)(skills)

@@ -16,6 +16,7 @@ from skillbook.git.excludes import exclude
 from skillbook.git.repository import find_repository
 from skillbook.links import files
 from skillbook.links.selection import LinkCandidate, best_that_fit, characters_left, link_candidate
+from skillbook.recall.bundle import rejected_files
 from skillbook.store.catalog import Catalog, CatalogEntry
 from skillbook.store.store import LINKS_FILE, Store
 
@@ -129,7 +130,9 @@ def choose(store: Store, catalog: Catalog, folder: LinkedFolder) -> list[LinkCan
     folder.room = characters_left(place / name for name in sorted(others))
     entries = (entry for entry in catalog.entries.values() if entry.skill.name not in others)
     choices = (folder.candidate(catalog, entry) for entry in entries)
-    return best_that_fit(filter(None, choices), folder.room)
+    chosen = best_that_fit(filter(None, choices), folder.room)
+    # A link shows the whole folder. Only those chosen are searched, since that reads every file.
+    return [c for c in chosen if not rejected_files(catalog, catalog.entries[c.id].skill)]
 
 
 def is_inside_book(store: Store, place: Path) -> bool:
@@ -145,6 +148,10 @@ def _updated_choice(
     for skill_id in touched:
         found, old = catalog.find(skill_id), chosen.get(skill_id)
         new = folder.candidate(catalog, found[0]) if found else None
+        if found and found[0].skill.state == "rejected":
+            return None  # Any linked skill may have its wording.
+        if new and not old and rejected_files(catalog, found[0].skill):
+            continue
         if old and (new is None or new > old or new.name != old.name):
             return None
         if new and (old or not os.path.lexists(folder.place(store) / new.name)):

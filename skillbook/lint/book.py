@@ -50,7 +50,7 @@ def check_book(root: str, top: str, base: str | None) -> CheckedFiles:
     findings = [*ledger.findings, *check_data_files(layout)]
     inner: list[SkillFile] = []
     files = list(_skill_files(layout, chosen, findings, inner))
-    rules = BookRules(layout.config, ledger, files)
+    rules = BookRules(layout, ledger, files)
     live = [file for file in files if file.state == "live"]
     for file in live:
         if file.path in chosen:
@@ -59,7 +59,7 @@ def check_book(root: str, top: str, base: str | None) -> CheckedFiles:
     findings += duplicate_ids(files)
     findings += listing_budget(config_path, (f for f in live if not f.path.startswith(private)))
     if base is not None:
-        findings += changes_in_book(layout, base, files, ledger)
+        findings += changes_in_book(layout, base, files, ledger, rules.rejected)
     findings = [found for found in findings if found.path in chosen]
     try:
         check_rule_names(layout.config.lint_disable)

@@ -1,5 +1,6 @@
 """Rules that compare a book's live skills with its records, tombstones and templates."""
 
+import os
 from functools import partial
 
 from skillbook.domain.derived_state import DerivedState, derive_state
@@ -8,22 +9,27 @@ from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.domain.splice import with_metadata
 from skillbook.domain.wording import wording_key
-from skillbook.lint.finding import Fix
+from skillbook.lint.content import read_file
+from skillbook.lint.discovery import bundled_files
+from skillbook.lint.finding import Fix, finding
 from skillbook.lint.markdown import missing_headings
 from skillbook.lint.skill_file import SkillFile
-from skillbook.store.config import Config
+from skillbook.store.layout import Layout
 from skillbook.store.ledger import Ledger
+from skillbook.store.parse_cache import ParseCache
+from skillbook.store.rejected_wording import RejectedWording
 
 
 class BookRules:
-    def __init__(self, config: Config, ledger: Ledger, files: list[SkillFile]) -> None:
-        self._config = config
+    def __init__(self, layout: Layout, ledger: Ledger, files: list[SkillFile]) -> None:
+        self._config = layout.config
         self._ledger = ledger
-        self._tombstones: set[str] = set()
-        self._rejected_wordings: dict[str, str] = {}
-        for file in files:
-            if file.skill and file.state == "rejected":
-                self._add_tombstone(file.skill)
+        self.rejected = RejectedWording(layout, ledger, ParseCache(None))
+        for skill in (file.skill for file in files if file.skill and file.state != "rejected"):
+            if any(record.kind == "reject" for record in ledger.records(skill.id)):
+                derived = ledger.derived_state(skill.id)
+                if derived.rejections:
+                    self.rejected.add(skill, derived.aliases)
 
     def check(self, file: SkillFile) -> None:
         if file.skill:
@@ -32,29 +38,25 @@ class BookRules:
                 self._check_counters(file, file.skill, derived)
             self._check_template(file, file.skill)
 
-    def _add_tombstone(self, skill: Skill) -> None:
-        derived = self._ledger.derived_state(skill.id)
-        if derived.state(self._config.policy, pinned=False, found="rejected") == "rejected":
-            self._tombstones.add(skill.id)
-            for text in filter(None, (skill.lesson.text, *derived.aliases)):
-                self._rejected_wordings[wording_key(text)] = skill.id or skill.name
-
     def _check_rejection(self, file: SkillFile, skill: Skill, derived: DerivedState) -> bool:
-        if derived.rejections or (skill.id and skill.id in self._tombstones):
-            rejected, line = skill.id, file.line_of("id")
+        """Whether the whole skill is a rejected one."""
+        if derived.rejections or skill.id in self.rejected.texts:
             removal = "delete this folder (`skillbook merge` removes a committed one)"
-        elif self._rejected_wordings:
-            rejected = self._rejected_wordings.get(wording_key(skill.lesson.text), "")
-            line, removal = 1, "delete this folder"
-        else:
-            return False
-        if rejected:
-            message = (
-                f"this is a live copy of the rejected {rejected}; {removal}, "
-                f"or bring that back with `skillbook restore {rejected}`"
-            )
-            file.report("live-tombstone", line, message)
-        return bool(rejected)
+            file.report("live-tombstone", file.line_of("id"), _copy_of(skill.id, removal))
+            return True
+        for tombstone in self.rejected.in_main_file(skill, file.text) if file.text else ():
+            if wording_key(skill.lesson.text) in map(wording_key, self.rejected.texts[tombstone]):
+                file.report("live-tombstone", 1, _copy_of(tombstone, "delete this folder"))
+                return True
+            file.report("live-tombstone", 1, _contains(tombstone, skill))
+        folder = os.path.dirname(file.path)
+        for path in bundled_files(folder)[0] if self.rejected else ():
+            data = read_file(path) if path != file.path else None
+            for tombstone in self.rejected.in_file(skill, data) if isinstance(data, bytes) else ():
+                file.findings.append(
+                    finding("live-tombstone", path, 1, _contains(tombstone, skill))
+                )
+        return False
 
     def _check_counters(self, file: SkillFile, skill: Skill, derived: DerivedState) -> None:
         written = (skill.helpful, skill.harmful)
@@ -86,6 +88,20 @@ class BookRules:
             for heading in missing_headings(skill.body, template.headings):
                 message = f"skills in {skill.section} need the heading {heading!r}; add it"
                 file.report("template", file.line_of("section"), message)
+
+
+def _copy_of(tombstone: str, removal: str) -> str:
+    return (
+        f"this is a live copy of the rejected {tombstone}; {removal}, "
+        f"or bring that back with `skillbook restore {tombstone}`"
+    )
+
+
+def _contains(tombstone: str, skill: Skill) -> str:
+    return (
+        f"this has the wording of the rejected {tombstone}, so agents do not get it; take that "
+        f"out, or allow it with `skillbook approve {skill.name}`"
+    )
 
 
 def _with_counter(key: str, count: str, source: str) -> str | None:

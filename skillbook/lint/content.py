@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from skillbook.lint.finding import Finding, finding
-from skillbook.text.secrets import find_secrets
+from skillbook.text.secrets import Secret, find_secrets, find_secrets_in_file
 
 # The most that MCP's skills extension serves for one skill.
 _MOST_BYTES = 16 * 1024 * 1024
@@ -40,19 +40,26 @@ def check_bundled_file(path: str) -> Iterator[Finding]:
     data = read_file(path)
     if isinstance(data, Finding):
         yield data
-    elif b"\0" not in data[:8000]:  # git's own test for text
-        yield from check_content(path, data.decode(errors="replace"))
+        return
+    yield from _secrets(path, find_secrets_in_file(data))
+    if b"\0" not in data[:8000]:  # git's own test for text
+        yield from _conflict_markers(path, data.decode(errors="replace"))
 
 
 def check_content(path: str, text: str) -> Iterator[Finding]:
-    for secret in find_secrets(text):
+    yield from _secrets(path, find_secrets(text))
+    yield from _conflict_markers(path, text)
+
+
+def _secrets(path: str, secrets: list[Secret]) -> Iterator[Finding]:
+    for secret in secrets:
         message = f"this looks like a secret ({secret.kind}); revoke it and take it out"
         yield finding("secret", path, secret.line, message)
-    if "<<<<<<<" in text or ">>>>>>>" in text:
-        yield from _conflict_markers(path, text)
 
 
 def _conflict_markers(path: str, text: str) -> Iterator[Finding]:
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return
     open_fence, in_conflict, line, position = "", False, 1, 0
     for match in _MARKER_OR_FENCE.finditer(text):
         line, position = line + text.count("\n", position, match.start()), match.start()

@@ -1,4 +1,4 @@
-"""Find the records, skills and text that were deleted since a base commit."""
+"""Find the records, skills and text that were deleted since a base commit, and what came ungated."""
 
 import os
 import posixpath
@@ -14,11 +14,13 @@ from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.errors import GitError
 from skillbook.git.runner import Git
+from skillbook.lint.brought import near_tombstones
 from skillbook.lint.data_files import CheckedLedger
 from skillbook.lint.discovery import SKILL_FILE_NAMES, below
 from skillbook.lint.finding import Finding, finding
 from skillbook.lint.skill_file import SkillFile
 from skillbook.store.layout import Layout, is_within
+from skillbook.store.rejected_wording import RejectedWording
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +33,11 @@ class _BaseCommit:
 
 
 def changes_in_book(
-    layout: Layout, ref: str, files: list[SkillFile], ledger: CheckedLedger
+    layout: Layout,
+    ref: str,
+    files: list[SkillFile],
+    ledger: CheckedLedger,
+    rejected: RejectedWording,
 ) -> Iterator[Finding]:
     def holds_records(path: str) -> bool:
         folders = map(layout.folder, ("evidence", "unmerged"))
@@ -57,10 +63,13 @@ def changes_in_book(
         for record in records
     } - recorded_before
     current = _CurrentFiles(files)
+    earlier: dict[str, Skill] = {}
     for inner in (path for path in base.files if not holds_records(path)):
         path = below(root, inner)
         before = _skill(path, base.files[inner])
         after = current.of(before)
+        if after:
+            earlier[after.path] = before
         if after is None:
             message = (
                 f"{before.name} is in {base.name} but is gone with no tombstone; put it back, "
@@ -71,6 +80,17 @@ def changes_in_book(
             records = (r for r in ledger.records(before.id) if r.id in since_base)
             on_record = any(r.kind == "edit" and "body" in r.get("changes", ()) for r in records)
             yield _dropped(after, share, base, warn=on_record)
+
+    def is_gated(file: SkillFile) -> bool:
+        records = [
+            r for r in ledger.records(file.skill.id if file.skill else "") if r.id in since_base
+        ]
+        return any(r.kind in ("origin", "edit", "approve") for r in records)
+
+    same = {below(root, path) for path in base.unchanged}
+    changed = (file for file in files if file.state == "live" and file.path not in same)
+    ungated = [(earlier.get(file.path), file) for file in changed if not is_gated(file)]
+    yield from near_tombstones(layout, ungated, files, rejected)
 
 
 def changes_in_folder(
@@ -118,7 +138,7 @@ def _read_base(root: str, ref: str, wanted: Callable[[str], bool]) -> _BaseCommi
     fork = git.merge_base(commit, "HEAD")
     options = ("-z", "--name-only", "--no-renames", "--relative", "--diff-filter=a")
     paths = list(filter(wanted, git.fields("diff", *options, fork or commit, "--")))
-    tree = git.tree(fork or commit) if paths else {}
+    tree = git.tree(fork or commit)
     blobs = git.blobs(tree[path].sha for path in paths)
     caveat = "" if fork else f" (with no merge base here, {ref} may just be ahead; fetch more)"
     files = {path: blobs.get(tree[path].sha, b"") for path in paths}

@@ -1,12 +1,15 @@
 """Read the files in a skill's folder, without following a path or a link out of it."""
 
+import logging
 import os
 import posixpath
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.changes import TEMPORARY_SUFFIX
+from skillbook.store.catalog import Catalog
 from skillbook.store.layout import NEVER_SKILLS, Layout
 
 _MOST_BYTES = 16 * 1024 * 1024
@@ -14,6 +17,34 @@ _MOST_BYTES = 16 * 1024 * 1024
 
 def bundled_files(layout: Layout, skill: Skill) -> tuple[str, ...]:
     return tuple(_bundle(layout.root / skill.path))
+
+
+def rejected_files(catalog: Catalog, skill: Skill) -> dict[str, list[str]]:
+    """The bundled files that have rejected wording, each with the IDs of those tombstones."""
+    found = {}
+    search = catalog.rejected_wording
+    for name, path in _bundle(catalog.layout.root / skill.path).items() if search else ():
+        with suppress(OSError):  # What cannot be read is not served either.
+            if path.stat().st_size <= _MOST_BYTES and (
+                ids := search.in_file(skill, path.read_bytes())
+            ):
+                found[name] = ids
+    return found
+
+
+def servable_files(catalog: Catalog, skill: Skill) -> tuple[str, ...]:
+    rejected = rejected_files(catalog, skill)
+    for name, tombstones in rejected.items():
+        warn_of_rejected(skill, name, tombstones[0])
+    return tuple(name for name in bundled_files(catalog.layout, skill) if name not in rejected)
+
+
+def warn_of_rejected(skill: Skill, name: str, tombstone: str) -> None:
+    logging.getLogger("skillbook").warning(
+        "%s/%s is withheld, because it has the wording of the tombstone %s; take that out, run "
+        "`skillbook commit`, or allow it with `skillbook approve %s`",
+        *(posixpath.dirname(skill.path), name, tombstone, skill.name),
+    )
 
 
 def read_bundled(layout: Layout, skill: Skill, name: str) -> bytes:

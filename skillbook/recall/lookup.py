@@ -1,11 +1,13 @@
 """Decide which skills a reader may see, and which one a name or an ID means."""
 
+import posixpath
 from datetime import date
 
 from skillbook.domain.actor import Actor, Audience
 from skillbook.domain.dates import is_valid_on
 from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError
+from skillbook.recall.bundle import warn_of_rejected
 from skillbook.store.catalog import Catalog, CatalogEntry
 
 
@@ -40,11 +42,16 @@ def why_not_current(catalog: Catalog, entry: CatalogEntry, day: date) -> str | N
         return f"is {skill.state}"
     if not is_valid_on(day, skill.valid_from, skill.valid_until):
         return f"is not valid on {day}"
-    if not entry.derived.has_origin and _awaits_gate(catalog, skill):
+    if tombstones := catalog.rejected_in(skill):
+        _warn_once(catalog, skill, tombstones[0])
+        return "has the wording of a rejected lesson, which `skillbook commit` takes out"
+    # A file that someone just dropped in is served, unless the gate would surely stop it.
+    if not entry.derived.has_origin and catalog.layout.config.policy.review == "all":
         return "has not been checked by `skillbook commit` yet"
     return None
 
 
-def _awaits_gate(catalog: Catalog, skill: Skill) -> bool:
-    """A file that someone just dropped in is served, unless the gate would surely stop it."""
-    return catalog.layout.config.policy.review == "all" or catalog.repeats_tombstone(skill)
+def _warn_once(catalog: Catalog, skill: Skill, tombstone: str) -> None:
+    if ("withheld", skill.path) not in catalog.reader_cache:
+        catalog.reader_cache["withheld", skill.path] = True
+        warn_of_rejected(skill, posixpath.basename(skill.path), tombstone)

@@ -1,7 +1,7 @@
 """Every way to read skills, for one reader. Scope, state and dates are enforced here."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -10,7 +10,7 @@ from skillbook.domain.dates import parse_date, today
 from skillbook.domain.naming import section_name
 from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.recall.bundle import bundled_files
+from skillbook.recall.bundle import bundled_files, warn_of_rejected
 from skillbook.recall.lookup import current_skills, pick_skill, why_not_current
 from skillbook.recall.search.resources import SearchResources
 from skillbook.store.catalog import Catalog
@@ -61,6 +61,7 @@ class Reader:
             raise NotFoundError(f"{ref} waits in the inbox; see it with `skillbook review {ref}`")
         day = self._day(valid_at)
         if self.actor.is_agent:
+            found = [entry for entry in found if self.actor.sees(Audience.of(entry.skill))]
             found = [entry for entry in found if not why_not_current(catalog, entry, day)]
             allowed = self._still_allowed([entry.skill for entry in found])
             found = [entry for entry in found if entry.skill in allowed]
@@ -73,9 +74,25 @@ class Reader:
         """The past shows an agent nothing that has since been withdrawn from it."""
         if not (self.present and self.actor.is_agent):
             return skills
-        now = (entry.skill for entry in self.present.catalog().entries.values())
+        catalog = self.present.catalog()
+        now = (entry.skill for entry in catalog.entries.values())
         allowed = {s.id for s in now if s.state == "live" and self.actor.sees(Audience.of(s))}
-        return [skill for skill in skills if skill.id in allowed]
+        search = catalog.rejected_wording.in_texts
+        return [
+            s for s in skills if s.id in allowed and not search(s, (s.lesson.text, s.description))
+        ]
+
+    def without_rejected(self, skill: Skill, files: Mapping[str, bytes]) -> dict[str, bytes]:
+        """Those of a skill's files that have no rejected wording, now or at the time read."""
+        stores = (self.store, *([self.present] if self.present and self.actor.is_agent else ()))
+        searches = [store.catalog().rejected_wording for store in stores]
+        allowed = {}
+        for name, data in files.items():
+            if found := [id for search in searches for id in search.in_file(skill, data)]:
+                warn_of_rejected(skill, name, found[0])
+            else:
+                allowed[name] = data
+        return allowed
 
     def _day(self, valid_at: Day) -> date:
         if isinstance(valid_at, str):

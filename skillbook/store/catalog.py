@@ -4,7 +4,7 @@ import logging
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,6 +25,7 @@ from skillbook.store.parse_cache import ParseCache
 
 if TYPE_CHECKING:
     from skillbook.domain.inbox_entry import InboxEntry
+    from skillbook.store.rejected_wording import RejectedWording
 
 _log = logging.getLogger("skillbook")
 
@@ -68,6 +69,7 @@ class Catalog:
         self.parse_cache = parse_cache
         self.ledger = Ledger(layout, parse_cache)
         self.unreadable: dict[str, str] = {}
+        self._openings: dict[str, list[int]] = {}
         self._listings: dict[str, str] = {}
         self.stamps: dict[str, FileStamp] = {}
         """Of the main files that a scan has read."""
@@ -79,7 +81,7 @@ class Catalog:
         """Every readable main file, by ID. A merge or a copied folder can leave several."""
         states = dict(self.layout.main_files())
         copies: dict[str, list[Skill]] = {}
-        parsed = self.parse_cache.parsed(self.layout.root, states, self._parse, self.stamps)
+        parsed = self.parse_cache.parsed(self.layout.root, states, self._scan, self.stamps)
         for path, fields in parsed.items():
             if "error" in fields:
                 self.unreadable[path] = fields["error"]
@@ -88,6 +90,7 @@ class Catalog:
                 )
             else:
                 skill = self._skill(fields, path, states[path])
+                self._openings[path] = fields["openings"]
                 copies.setdefault(skill.id or path, []).append(skill)
         return copies
 
@@ -97,10 +100,14 @@ class Catalog:
         derived_states = self.ledger.derived_states(
             key for key, c in self.copies.items() if c[0].id
         )
-        return {
+        entries = {
             key: self._entry(copies, derived_states.get(key, DerivedState()))
             for key, copies in self.copies.items()
         }
+        for entry in entries.values():
+            if entry.skill.state == "rejected" and entry.written.state != "rejected":
+                self.rejected_wording.add(entry.skill, entry.derived.aliases)
+        return entries
 
     @property
     def is_scanned(self) -> bool:
@@ -121,12 +128,23 @@ class Catalog:
         named = self._by_name.get(ref.casefold(), [])
         return sorted(named, key=lambda entry: entry.skill.state != "live")
 
-    def repeats_tombstone(self, skill: Skill) -> bool:
-        from skillbook.domain.wording import wording_key
+    @cached_property
+    def rejected_wording(self) -> "RejectedWording":
+        from skillbook.store.rejected_wording import RejectedWording
 
-        return bool(self._rejected_wordings) and (
-            wording_key(skill.lesson.text) in self._rejected_wordings
-        )
+        return RejectedWording(self.layout, self.ledger, self.parse_cache.of_tombstones)
+
+    def rejected_in(self, skill: Skill) -> list[str]:
+        """The tombstones whose wording is in this skill's main file."""
+        if not (wording := self.rejected_wording):
+            return []
+        openings = self._openings.get(skill.path)
+        if openings is not None and not wording.may_be_among(openings):
+            return []
+        try:
+            return wording.in_main_file(skill, self.text(skill.path))
+        except (OSError, SkillTextError):  # It has changed since the scan.
+            return wording.in_texts(skill, (skill.lesson.text, skill.description))
 
     def text(self, path: str) -> SkillText:
         return SkillText.parse(self._read(path)[0])
@@ -147,14 +165,6 @@ class Catalog:
         entries = sorted(self.inbox_files.values(), key=lambda entry: (entry.at, entry.id))
         derived_states = self.ledger.derived_states({entry.skill for entry in entries})
         return {e.id: e for e in entries if e.id not in derived_states[e.skill].closed_entries}
-
-    @cached_property
-    def _rejected_wordings(self) -> set[str]:
-        from skillbook.domain.wording import wording_key
-
-        rejected = (entry for entry in self.entries.values() if entry.skill.state == "rejected")
-        texts = (text for e in rejected for text in (e.skill.lesson.text, *e.derived.aliases))
-        return {wording_key(text) for text in texts if text}
 
     @cached_property
     def _by_name(self) -> dict[str, list[CatalogEntry]]:
@@ -193,6 +203,7 @@ class Catalog:
 
     def _skill(self, fields: dict[str, Any], path: str, state: State) -> Skill:
         fields = {**fields, "tags": tuple(fields["tags"])}
+        fields.pop("openings", None)
         if fields.pop("in_conflict", False):
             _log.warning(
                 "%s has a merge conflict, and is read as it was before the merge; "
@@ -218,13 +229,25 @@ class Catalog:
                     return ours, True
         return data, False
 
-    def _parse(self, path: str) -> dict[str, Any]:
+    def _scan(self, path: str) -> dict[str, Any]:
+        """Its cached `openings` spare each later read a search for rejected wording."""
+        from skillbook.domain.contained_wording import Clauses, texts_in
+
+        def openings(text: SkillText) -> dict[str, Any]:
+            return {"openings": list({n for t in texts_in(text) for n in Clauses(t).openings()})}
+
+        return self._parse(path, openings)
+
+    def _parse(
+        self, path: str, more: Callable[[SkillText], dict[str, Any]] = lambda _: {}
+    ) -> dict[str, Any]:
         full = f"{self.layout.root}/{path}"
         if os.path.islink(full) or os.path.islink(os.path.dirname(full)):
             return {"error": "is a link; put the file itself in the book"}
         try:
             data, in_conflict = self._read(path)
-            fields = skill_fields(SkillText.parse(data), path.split("/")[-2])
+            text = SkillText.parse(data)
+            fields = skill_fields(text, path.split("/")[-2]) | more(text)
             return fields | {"in_conflict": True} if in_conflict else fields
         except SkillTextError as error:
             return {"error": str(error)}

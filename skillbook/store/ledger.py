@@ -68,11 +68,13 @@ class Ledger:
         derived = derive_state(records)
         return derive_state(records, self.inherited(skill_id)) if derived.absorbed else derived
 
-    def derived_states(self, skill_ids: Iterable[str]) -> dict[str, DerivedState]:
+    def derived_states(
+        self, skill_ids: Iterable[str], cache: ParseCache | None = None
+    ) -> dict[str, DerivedState]:
         """As `derived_state`, from the cache wherever the evidence file tells the whole story."""
         paths = {skill_id: self._layout.evidence(skill_id) for skill_id in skill_ids}
         elsewhere = {*self.unmerged, *self.added}
-        cached = self._cache.parsed(self._layout.root, paths.values(), self._summarise)
+        cached = (cache or self._cache).parsed(self._layout.root, paths.values(), self._summarise)
         derived_states = {}
         for skill_id, path in paths.items():
             values, intact = cached.get(path, ((), True))

@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,15 +17,20 @@ if TYPE_CHECKING:
 # A file can change twice within one tick of its timestamp, so a young file is read again.
 _MIN_AGE_NANOSECONDS = 2_000_000_000
 # Change the number when what a parser returns changes.
-_FILE_NAME = "files-2.sqlite"
+_VERSION = 3
 _to_json = json.JSONEncoder(default=str, check_circular=False).encode
 
 
 class ParseCache:
-    def __init__(self, folder: Path | None) -> None:
-        self._file = folder / _FILE_NAME if folder else None
+    def __init__(self, folder: Path | None, name: str = "files") -> None:
+        self._file = folder / f"{name}-{_VERSION}.sqlite" if folder else None
         self._known: dict[str, tuple[FileStamp, Any]] = {}
         self._loaded = False
+
+    @cached_property
+    def of_tombstones(self) -> "ParseCache":
+        """A small cache apart, because reading one skill should not load this whole one."""
+        return ParseCache(self._file and self._file.parent, "tombstones")
 
     def parsed(
         self,
@@ -50,7 +56,7 @@ class ParseCache:
                     found[path] = known[1]
                     continue
                 found[path] = value = parse(path)
-            except FileNotFoundError:
+            except (FileNotFoundError, NotADirectoryError):
                 continue
             if stamp[0] < old_before:
                 self._known[path] = (stamp, value)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from skillbook.domain.actor import Audience
+from skillbook.domain.contained_wording import WordingIndex, wordings_of
 from skillbook.domain.dates import today
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.lesson import Lesson
@@ -50,6 +51,7 @@ class DuplicateIndex:
         self.vectors = vectors
         self._known: dict[str, IndexedLesson] = {}
         self._by_key: dict[str, list[IndexedLesson]] = {}
+        self._unwanted_wording: WordingIndex | None = None
         self._similarity_checks: dict[Audience, SimilarityCheck] = {}
         # What has no ID has not been through the gate itself, so nothing is a duplicate of it.
         for entry in draft.entries():
@@ -73,6 +75,8 @@ class DuplicateIndex:
         if known.id in self._known and self._known[known.id].state != "held":
             self._similarity_checks.clear()
         self._known[known.id] = known
+        if known.unwanted:
+            self._unwanted_wording = None
         texts = {known.lesson.text, known.lesson.content, *known.aliases}
         for key in (
             *(wording_key(text) for text in texts if text),
@@ -96,6 +100,16 @@ class DuplicateIndex:
         """What has the same content words in the same order, or is about the same mistake."""
         for key in (*([wording_key(text)] if text else ()), *map(_mistake_key, mistakes)):
             yield from (k for k in self._by_key.get(key, ()) if self._known.get(k.id) is k)
+
+    def unwanted_in(self, texts: Iterable[str]) -> list[IndexedLesson]:
+        """The rejected or disputed lessons whose wording stands somewhere in these texts."""
+        if self._unwanted_wording is None:
+            self._unwanted_wording = WordingIndex()
+            for known in self.unwanted(Audience()):
+                for text in (*wordings_of(known.lesson), *known.aliases):
+                    self._unwanted_wording.add(known.id, text)
+        found = map(self._known.get, self._unwanted_wording.found_in(texts))
+        return [known for known in found if known and known.unwanted]
 
     def unwanted(self, audience: Audience) -> list[IndexedLesson]:
         return [k for k in self._known.values() if k.unwanted and k.audience.overlaps(audience)]

@@ -10,6 +10,8 @@ from skillbook.curation.gate.personal_details import personal_detail
 from skillbook.curation.gate.proposal import Proposal, Verdict
 from skillbook.curation.gate.rulings import Ruling, Rulings
 from skillbook.curation.gate.screen import screen_frontmatter, screen_text
+from skillbook.domain.actor import Audience
+from skillbook.domain.contained_wording import texts_in, texts_in_file
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.holds import HoldCode, HoldReason
 from skillbook.domain.naming import clip
@@ -85,6 +87,7 @@ class Gate:
         files = {name: blob.data for name, blob in proposal.files.items() if blob}
         found = {
             "it": find_secrets(f"{proposal.new_source}\n{proposal.new_wording}"),
+            "one of its fields": [s for text in proposal.new_values for s in find_secrets(text)],
             "a file's name": find_secrets("\n".join(files)),
             **{name: find_secrets_in_file(data) for name, data in files.items()},
         }
@@ -128,9 +131,11 @@ class Gate:
         if proposal.author.is_agent and (detail := personal_detail(proposal.new_source)):
             yield HoldReason("personal-detail", f"it contains {detail}, which may be a person's")
         yield from proposal.hold_reasons
+        contained = list(self._contained(proposal))
+        yield from contained
+        if proposal.new_advice and not contained:
+            yield from filter(None, [self._repeat(proposal) or self._similar(proposal)])
         if proposal.new_wording:
-            if reason := self._repeat(proposal) or self._similar(proposal):
-                yield reason
             yield from self._missing_headings(proposal)
         if self._draft.policy.review == "all":
             yield HoldReason("review-all", 'this book reviews everything (review = "all")')
@@ -152,20 +157,50 @@ class Gate:
 
         return BudgetCheck(self._draft)
 
+    def _contained(self, proposal: Proposal) -> Iterator[HoldReason]:
+        """Held and not blocked, because a warning against a lesson may quote it."""
+        search = self._index.unwanted_in
+        had = search(texts_in(proposal.old_text)) if proposal.old_text else []
+        found = {"part of it": [k for k in search(texts_in(proposal.text)) if k not in had]}
+        for name, blob in proposal.files.items() if self._index.unwanted(Audience()) else ():
+            found[f"its file {name}"] = search(texts_in_file(blob.data)) if blob else []
+        for place, lessons in found.items():
+            for known in lessons:
+                is_other = known.id not in (proposal.skill.id, *proposal.replaces)
+                if is_other and known.audience.overlaps(proposal.audience):
+                    yield self._about("repeat", f"{place} repeats", known.id)
+
     def _repeat(self, proposal: Proposal) -> HoldReason | None:
         paragraphs = re.split(r"\n\s*\n", proposal.new_wording)
         for text in dict.fromkeys((*paragraphs, proposal.skill.description)):
             for known in self._repeats(proposal, text):
                 if known.unwanted:
                     return self._about("repeat", "part of it repeats", known.id)
-        for text in (proposal.lesson.text, proposal.lesson.content):
+        for text in (proposal.lesson.text, proposal.lesson.content) if proposal.new_wording else ():
             for known in self._repeats(proposal, text, proposal.mistakes):
                 if self._matters(known, proposal):
                     return self._about("repeat", "it says the same as", known.id)
         return None
 
     def _similar(self, proposal: Proposal) -> HoldReason | None:
-        return self._near_tombstone(proposal) or self._contradiction(proposal)
+        found = proposal.new_wording and (
+            self._near_tombstone(proposal) or self._contradiction(proposal)
+        )
+        return found or self._described_like_tombstone(proposal)
+
+    def _described_like_tombstone(self, proposal: Proposal) -> HoldReason | None:
+        """A learned lesson's description comes from a template, so its signature decides."""
+        if not proposal.new_description or proposal.mistakes:
+            return None
+        similarity = self._index.similarity(proposal.audience)
+        replacing = next(iter(proposal.replaces), None)
+        near = similarity.near_rejected(proposal.new_description, replacing=replacing)
+        old = proposal.old_lesson and similarity.near_rejected(
+            proposal.old_lesson.text, replacing=replacing
+        )
+        if not near or (old and old.id == near.id and old.score >= near.score):
+            return None
+        return self._about("near-tombstone", "its description is close to", near.id)
 
     def _near_tombstone(self, proposal: Proposal) -> HoldReason | None:
         similarity = self._index.similarity(proposal.audience)

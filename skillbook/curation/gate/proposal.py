@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.contained_wording import strings_in
 from skillbook.domain.holds import HoldCode, HoldReason
 from skillbook.domain.lesson import Lesson
 from skillbook.domain.naming import generate_description
@@ -33,6 +34,8 @@ class Proposal:
     reason: str | None = None
     runs: Sequence[dict[str, str]] = ()
     """The author's reason and the runs behind it, for its record."""
+    as_given: Sequence[str] = ()
+    """Fields as they were typed, before they became a slug or were split."""
 
     @cached_property
     def lesson(self) -> Lesson:
@@ -54,11 +57,21 @@ class Proposal:
             "description"
         )
         description = "" if same_description else self.skill.description
-        return f"{_added(old.source if old else '', self.text.source)}\n{description}"
+        return f"{added_lines(old.source if old else '', self.text.source)}\n{description}"
 
     @cached_property
     def new_wording(self) -> str:
-        return _added(self.old_lesson.text if self.old_lesson else "", self.lesson.text).strip()
+        return added_lines(
+            self.old_lesson.text if self.old_lesson else "", self.lesson.text
+        ).strip()
+
+    @property
+    def new_values(self) -> set[str]:
+        """Each new field by itself, because the file's quoting and escapes can hide a secret."""
+        old = set(strings_in(self.old_text.front)) if self.old_text else set()
+        triggers = self.skill.when if self.skill.trigger_line not in old else ()
+        values = strings_in((self.text.front, triggers, self.as_given, self.mistakes))
+        return {value for value in values if not value.isalnum()} - old
 
     @cached_property
     def new_description(self) -> str:
@@ -96,7 +109,7 @@ class Verdict:
         return Verdict("held", f"{self.reason}; {reason.message}", self.near, codes)
 
 
-def _added(old: str, new: str) -> str:
+def added_lines(old: str, new: str) -> str:
     old, new = old.removeprefix("\ufeff"), new.removeprefix("\ufeff")
     known = set(old.splitlines())
     return "\n".join(line if line not in known else "" for line in new.splitlines())

@@ -46,6 +46,7 @@ def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Re
         hold_reasons=reasons,
         reason=op.reason,
         runs=[run.to_dict() for run in op.runs],
+        as_given=op.as_given,
     )
     verdict = admit(context, proposal, request)
     repeated = draft.waiting(verdict.near or "") if verdict.outcome == "duplicate" else None
@@ -158,6 +159,7 @@ def _edit(
         replaces=(old.skill.id,),
         hold_reasons=agent_limits.check_change(old, skill, request.author, context.draft.policy),
         old_skill=old.written,
+        as_given=op.as_given,
         reason=op.reason,
     )
 

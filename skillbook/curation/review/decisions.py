@@ -13,6 +13,7 @@ from skillbook.curation.operations.apply import apply_one, without_secrets
 from skillbook.curation.operations.inbox import close, find_waiting, require_person
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Actor
+from skillbook.domain.contained_wording import texts_in, texts_in_file
 from skillbook.domain.delta import Operation, Restore
 from skillbook.domain.delta_parsing import Malformed, parse_operation
 from skillbook.domain.inbox_entry import InboxEntry
@@ -22,6 +23,7 @@ from skillbook.domain.skill_text import SkillText
 from skillbook.domain.splice import with_body, with_metadata
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.changes import PLAIN, Blob
+from skillbook.recall.bundle import rejected_files
 from skillbook.store.file_plan import counter_lines
 from skillbook.store.layout import is_safe_path
 
@@ -80,9 +82,10 @@ def approve(
     else:
         result = apply_one(context, op, request)
     if result.outcome == "applied" and op.op not in ("reject", "archive"):
-        close(context, entry, "approve")
+        allows = _rejected_in(context, result.id) if "repeat" in entry.hold_codes else []
+        close(context, entry, "approve", allows=allows)
         if result.id and result.id != entry.skill:
-            context.draft.record(result.id, "approve", held_because=entry.reason)
+            context.draft.record(result.id, "approve", held_because=entry.reason, allows=allows)
     elif result.outcome != "blocked":
         close(context, entry, "review", verdict="approved")
     return Result("approve", result.outcome, result.id, result.reason, result.name)
@@ -109,13 +112,29 @@ def _approve_skill(context: WriteContext, ref: str) -> Result:
         raise InvalidError(f"{ref} is {skill.state}; use `skillbook restore` to bring it back")
     changes = ", ".join(held.id for held in context.draft.inbox.values() if held.skill == skill.id)
     note = f"a change to it still waits, as {changes}" if changes else None
-    if entry.derived.vouched_for and skill.status == "verified":
+    catalog = context.draft.catalog
+    in_files = rejected_files(catalog, skill).values()
+    if allows := sorted({*catalog.rejected_in(skill), *(id for ids in in_files for id in ids)}):
+        allowed = f"it may keep the wording of the tombstone {', '.join(allows)}"
+        note = "; ".join(filter(None, (allowed, note)))
+    elif entry.derived.vouched_for and skill.status == "verified":
         reason = "; ".join(filter(None, ("a person has approved it already", note)))
         return Result("approve", "duplicate", skill.id, reason, skill.name)
     if skill.state == "archived":
         lifecycle.restore(context, Restore(skill=skill.id), WriteRequest(context.draft.actor))
-    context.draft.record(skill.id, "approve")
+    context.draft.record(skill.id, "approve", allows=allows)
     return Result("approve", "applied", skill.id, note, skill.name)
+
+
+def _rejected_in(context: WriteContext, skill_id: str | None) -> list[str]:
+    """The tombstones whose wording is in a skill that a person has just admitted."""
+    draft = context.draft
+    if not (skill_id and draft.exists(skill_id)):
+        return []
+    entry, rewrite = draft.entry(skill_id), draft.rewrites.get(skill_id)
+    files = filter(None, rewrite.files.values()) if rewrite else ()
+    texts = [*texts_in(draft.text(entry)), *(t for f in files for t in texts_in_file(f.data))]
+    return draft.catalog.rejected_wording.in_texts(entry.skill, texts)
 
 
 def _operation(entry: InboxEntry, edits: Mapping[str, Any]) -> Operation:

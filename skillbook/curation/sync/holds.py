@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterator
 
 from skillbook.curation.context import WriteContext
 from skillbook.domain.actor import Audience
+from skillbook.domain.holds import HoldReason
 from skillbook.domain.ids import now
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.lesson import Lesson
+from skillbook.domain.record import RecordDetails
 from skillbook.domain.result import Result
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.domain.wording import wording_key
@@ -19,7 +21,10 @@ from skillbook.store.merge.texts import without_counters
 from skillbook.store.merge.trees import MergedTree
 
 # Taking a skill out of use needs more similarity than keeping a new one waiting.
-_CLOSE = 0.7
+CLOSE = 0.7
+_OVERRULED = HoldReason(
+    "merge-conflict", "two branches edited the same passage, and the other edit was kept"
+)
 
 
 def hold_overruled(draft: Draft, merged: MergedTree) -> Iterator[Result]:
@@ -32,8 +37,8 @@ def hold_overruled(draft: Draft, merged: MergedTree) -> Iterator[Result]:
             )
         elif (entry := found[0]).skill.state != "rejected":
             files = {"": Blob(draft.text(entry).data), **files}
-            yield from _hold_edit(
-                draft, entry, {name or "SKILL.md": f for name, f in files.items()}
+            yield from hold_edit(
+                draft, entry, {name or "SKILL.md": f for name, f in files.items()}, _OVERRULED
             )
     for key, rejected in merged.rejected_as.items():
         if draft.exists(key) and (entry := draft.entry(key)).skill.state == "rejected":
@@ -67,46 +72,52 @@ def _hold_close(
     similarity.prepare([entry.skill.lesson.text for entry in skills])
     for entry in skills:
         skill, near = entry.skill, similarity.near_rejected(entry.skill.lesson.text)
-        if near and near.score >= _CLOSE and near.id != skill.supersedes:
+        if near and near.score >= CLOSE and near.id != skill.supersedes:
             reason = f"it is close to the tombstone {near.id}, which another branch made"
-            # Named after the skill, so that one approval lifts what two clones both did.
-            mark = _digest(skill.id.encode(), near.id.encode())
-            draft.record(
-                skill.id,
-                "archive",
-                record_id=f"rec-{mark}",
-                reason=reason,
-                cause="held",
-                path=entry.folder,
-            )
-            operation = {"op": "restore", "skill": skill.id}
-            held = InboxEntry(
-                id=f"chg-{mark[:10]}",
-                reason=reason,
-                codes=["near-tombstone"],
-                near=near.id,
-                at=now(),
-                actor=f"person:{draft.actor.name}",
-                delta=draft.id,
-                operation=operation,
-            )
-            draft.hold(held)
-            yield Result("restore", "held", held.id, reason, skill.name)
+            yield from hold_skill(draft, entry, HoldReason("near-tombstone", reason, near.id))
 
 
-def _hold_edit(draft: Draft, entry: CatalogEntry, files: dict[str, Blob]) -> Iterator[Result]:
+def hold_skill(draft: Draft, entry: CatalogEntry, why: HoldReason) -> Iterator[Result]:
+    """Archive a live skill until a person approves it."""
     skill = entry.skill
-    entry_id = (
-        "chg-" + _digest(*(without_counters(files[name].data) for name in sorted(files)))[:10]
+    # Named after the skill, so that one approval lifts what two clones both did.
+    mark = _digest(skill.id.encode(), (why.near or "").encode())
+    if any(record.id == f"rec-{mark}" for record in draft.ledger.records(skill.id)):
+        return  # A person has had this question, and brought the skill back.
+    details: RecordDetails = {"reason": why.message, "cause": "held", "path": entry.folder}
+    draft.record(skill.id, "archive", record_id=f"rec-{mark}", **details)
+    held = InboxEntry(
+        id=f"chg-{mark[:10]}",
+        reason=why.message,
+        codes=[why.code],
+        near=why.near,
+        at=now(),
+        actor=f"person:{draft.actor.name}",
+        delta=draft.id,
+        operation={"op": "restore", "skill": skill.id},
     )
+    draft.hold(held)
+    yield Result("restore", "held", held.id, why.message, skill.name)
+
+
+def edit_entry_id(files: dict[str, Blob]) -> str:
+    """The same in every clone that holds this edit."""
+    return "chg-" + _digest(*(without_counters(files[name].data) for name in sorted(files)))[:10]
+
+
+def hold_edit(
+    draft: Draft, entry: CatalogEntry, files: dict[str, Blob], why: HoldReason
+) -> Iterator[Result]:
+    skill = entry.skill
+    entry_id = edit_entry_id(files)
     if entry_id in entry.derived.closed_entries or draft.waiting(entry_id):
         return
-    reason = "two branches edited the same passage, and the other edit was kept"
     draft.hold(
         InboxEntry(
             id=entry_id,
-            reason=reason,
-            codes=["merge-conflict"],
+            reason=why.message,
+            codes=[why.code],
+            near=why.near,
             at=now(),
             actor=str(draft.actor),
             delta=draft.id,
@@ -117,7 +128,7 @@ def _hold_edit(draft: Draft, entry: CatalogEntry, files: dict[str, Blob]) -> Ite
             modes={name: blob.mode for name, blob in files.items() if blob.mode != PLAIN} or None,
         )
     )
-    yield Result("update", "held", entry_id, reason, skill.name)
+    yield Result("update", "held", entry_id, why.message, skill.name)
 
 
 def _keep_wording(draft: Draft, entry: CatalogEntry, rejected: bytes) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from skillbook.curation.context import WriteContext
 from skillbook.curation.sync.holds import hold_near_tombstones, hold_overruled
 from skillbook.curation.sync.reconcile import reconcile
+from skillbook.curation.sync.rejected import hold_rejected_wording, hold_reworded_edits
 from skillbook.curation.worktree.hand_edits import take_hand_edits
 from skillbook.curation.writer import LockedWriter, PlanResult, Writer
 from skillbook.domain.ids import new_id
@@ -100,10 +101,14 @@ class Merger:
         def plan(context: WriteContext) -> PlanResult:
             return PlanResult(self._reconcile(context, None), "Reconcile what was merged")
 
+        def withdraw(context: WriteContext) -> PlanResult:
+            return PlanResult(list(hold_rejected_wording(context)), independent=True)
+
         steps = (
             self._locked.catch_up(),
             self._locked.commit("merge", plan),
             self._locked.commit("merge", adopt),
+            self._locked.commit("merge", withdraw),
         )
         results = [result for step in steps if step.commit for result in step.results]
         commit = next((step.commit for step in reversed(steps) if step.commit), commit)
@@ -153,6 +158,9 @@ class Merger:
             )
             results += hold_near_tombstones(context, added - also_added, also_rejected - rejected)
             results += hold_near_tombstones(context, also_added - added, rejected - also_rejected)
+            base, ours, theirs = sides.trees
+            results += hold_reworded_edits(context, base, ours, theirs, also_rejected - rejected)
+            results += hold_reworded_edits(context, base, theirs, ours, rejected - also_rejected)
         elif on_trunk and thorough:
             waiting = [r for records in context.draft.ledger.unmerged.values() for r in records]
             added, rejected = (

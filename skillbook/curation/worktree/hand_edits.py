@@ -8,6 +8,7 @@ from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate import agent_limits
 from skillbook.curation.gate.proposal import Proposal, Verdict
 from skillbook.curation.operations.admit import admit, not_admitted
+from skillbook.curation.sync.rejected import hold_rejected_wording
 from skillbook.curation.worktree.data_files import take_data_files
 from skillbook.curation.worktree.deletions import tombstone_deleted
 from skillbook.curation.worktree.edited_counters import record_counters
@@ -37,6 +38,7 @@ def commit_hand_edits(writer: Writer, *, dry_run: bool) -> DeltaResult:
     def plan(context: WriteContext) -> PlanResult:
         deleted = tombstone_deleted(context)
         edited = take_hand_edits(context)
+        edited += hold_rejected_wording(context)
         data = take_data_files(context.draft, context.store.git)
         return PlanResult([*deleted, *edited, *data], independent=True)
 
