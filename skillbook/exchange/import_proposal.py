@@ -63,7 +63,9 @@ class ProposalBuilder:
         if not reasons and entry.source_id and entry.source_id in self._draft.catalog.entries:
             note = note or f"it is another version of this book's {entry.source_id}"
         reasons += [HoldReason("import", note)] if note else []
-        proposal = Proposal(text, skill, author, files=dict(entry.files), hold_reasons=reasons)
+        proposal = Proposal(
+            text, skill, author, files=dict(entry.files), hold_reasons=reasons, as_given=op.as_given
+        )
         return ImportProposal(op, proposal, notes)
 
     def _plain(self, entry: ImportEntry) -> tuple[Add, SkillText]:

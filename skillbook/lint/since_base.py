@@ -1,4 +1,4 @@
-"""Find the records, skills and text that were deleted since a base commit, and what came ungated."""
+"""Find what was deleted since a base commit, and the text that came without passing the gate."""
 
 import os
 import posixpath

@@ -74,3 +74,11 @@ def test_real_skills_are_paged_and_all_that_are_listed_can_be_read(
         assert served.wait(served.skills.read_file, skill).text
     first = served.wait(served.client.list_resources)
     assert len(first.resources) <= 50 and first.next_cursor
+
+
+def test_a_file_with_rejected_wording_is_no_resource(book, served):
+    book.reject(book.add(JITTER).id)
+    book.add("Pin versions in lock files.", name="pin")
+    (book.path / "skills/pin/notes.md").write_text(JITTER)
+    folder = served.wait(served.skills.read_directory, "skill://pin")
+    assert [child.uri for child in folder.resources] == ["skill://pin/SKILL.md"]

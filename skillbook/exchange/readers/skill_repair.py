@@ -14,6 +14,7 @@ from skillbook.domain.skill_text import SkillText
 from skillbook.domain.splice import quote
 from skillbook.errors import InvalidError
 from skillbook.lint.spec import MAX_LENGTHS, SPEC_KEYS, check_spec
+from skillbook.text.secrets import redact
 
 _BARE_KEY = re.compile(r"\w+(-\w+)*")
 _LATE_FRONTMATTER = re.compile(
@@ -81,7 +82,9 @@ def _fitted(front: dict[str, Any], body: str, folder_name: str) -> dict[str, str
     fitted = {}
     name = _as_text(front.get("name", "")).strip()
     if not is_valid_name(name) or name != front["name"]:
-        name = (slug(name) or slug(folder_name))[: limits.NAME_CHARACTERS].strip("-")
+        # In a slug, the gate would no longer know a secret.
+        name = slug(redact(name)) or slug(redact(folder_name))
+        name = name[: limits.NAME_CHARACTERS].strip("-")
         fitted["name"] = name if is_valid_name(name) else f"{name}-skill".lstrip("-")
     if not _as_text(front.get("description", "")).strip():
         if not body:
