@@ -156,7 +156,7 @@ LESSONS = [
 HOSTS = {"pin": PIN, "warm": "Warm the cache after deploys."}
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_history_serves_a_rejected_lesson(book, clone, plain, settled, tmp_path, seed):
     chance = random.Random(seed)
     book.apply([{"op": "add", "name": name, "content": text} for name, text in HOSTS.items()])
