@@ -34,7 +34,11 @@ class Firing:
         self.own = candidate.own
         self.stops = candidate.stop and candidate.own and can_stop(trigger) and not too_late
         exactness = sum(len(str(value).replace("*", "").split()) for value in trigger.values())
-        self.rank = (self.stops, "error" in trigger, candidate.own, exactness, candidate.worth)
+        self.rank = (
+            (self.stops, "error" in trigger, candidate.own, exactness, candidate.worth),
+            -len(candidate.triggers),  # A skill with few triggers is more about each of them.
+            str(candidate.triggers),  # IDs are random, so they decide only between twins.
+        )
 
 
 def pick(
