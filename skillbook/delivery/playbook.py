@@ -10,8 +10,10 @@ from skillbook.store.catalog import Catalog
 from skillbook.text.tokens import count_tokens
 
 PLAYBOOK_TOKENS = 1_600
-LEARNED_TOKENS = 700
+LEARNED_TOKENS = 600
 """The part of it for what agents and models wrote and no person has approved."""
+LEARNED_TOKENS_FOR_SUBAGENT = 250
+"""A session may start many. Each has a narrow task, and gets lessons at its own calls."""
 MOST_TOKENS = 2_200
 """Pins may take this much. Codex cuts a hook's text at about 2,500, Claude Code at 10,000 bytes."""
 
@@ -36,23 +38,28 @@ class _Weighed(NamedTuple):
 
 
 def playbook_for(
-    catalog: Catalog, skills: Sequence[Skill], known: Container[Skill] = (), room: int = MOST_TOKENS
+    catalog: Catalog,
+    skills: Sequence[Skill],
+    known: Container[Skill] = (),
+    room: int = MOST_TOKENS,
+    *,
+    for_subagent: bool = False,
 ) -> Playbook:
     """`known` is what the agent has already, and `room` the tokens that even pins must fit in."""
     lines: dict[str, str] = {}
-    left_out, used, used_by_learned = [], 0, 0
+    left_out, used = [], 0
+    for_learned = LEARNED_TOKENS_FOR_SUBAGENT if for_subagent else LEARNED_TOKENS
     for skill, is_learned, *_ in _best_first(catalog, skills):
         if skill in known:
             left_out.append(skill.id)
             continue
         cost = count_tokens(line := lesson_line(skill) + "\n")
-        fits = used + cost <= PLAYBOOK_TOKENS and (
-            not is_learned or used_by_learned + cost <= LEARNED_TOKENS
-        )
-        if used + cost <= room and (fits or _is_standing(skill)):
+        is_learned &= not skill.pinned
+        most = room if _is_standing(skill) and not is_learned else min(room, PLAYBOOK_TOKENS)
+        if used + cost <= most and cost * is_learned <= for_learned:
             lines[skill.id] = line
             used += cost
-            used_by_learned += cost * is_learned
+            for_learned -= cost * is_learned
     more = len(skills) - len(lines) - len(left_out)
     rest = f"The book has {more:,} more, which search_skills finds." if more else ""
     text = f"{_PREFACE}\n{''.join(lines.values())}{rest}".strip() if lines else ""

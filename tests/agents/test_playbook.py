@@ -47,9 +47,10 @@ def test_pins_and_always_come_first_and_the_rest_by_worth_within_the_budget(book
 
 
 def test_what_no_person_has_approved_gets_only_a_part_of_the_budget(book, session):
-    book.as_agent("codex").apply(fillers(40))
+    book.as_agent("codex").apply([{**add, "when": [{"always": True}]} for add in fillers(40)])
     used = count_tokens("\n".join(lines(session().send("start"))))
     assert LEARNED_TOKENS - 100 < used <= LEARNED_TOKENS
+    assert 0 < count_tokens("\n".join(lines(session().send("subagent")))) < used / 2
 
 
 def test_it_comes_again_after_compaction_and_for_a_subagent_but_not_on_resuming(book, session):

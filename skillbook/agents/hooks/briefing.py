@@ -33,7 +33,7 @@ def at_start(event: HookEvent, state: HookState) -> HookReply:
         had = conversation.had()
         notes = _notes(event, book) if is_main and not goes_on else ""
         new, room = [s for s in skills if s.id not in had], MOST_TOKENS - count_tokens(notes)
-        playbook = playbook_for(catalog, new, _rules(event), room)
+        playbook = playbook_for(catalog, new, _rules(event), room, for_subagent=not is_main)
         conversation.note_shown("start", playbook.listed)
         conversation.note_shown("rules", playbook.known)
     reply = HookReply(f"{playbook.text}\n\n{notes}".strip())
