@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
-from skillbook.delivery.advice import advised_words, marks_mistake, words_in
 from skillbook.delivery.attempts import CallAttempt, attempts_in
+from skillbook.delivery.lesson_wording import advised_words, marks_mistake, words_in
 from skillbook.domain.skill import Skill
 from skillbook.learning.builtin.failures import has_failed, is_mistake
 from skillbook.learning.observations import Observation, Observations, ObservedVote

@@ -38,8 +38,9 @@ _FOLDERS = {
 _COMMENT = re.compile(r"(?s)<!--.*?-->")
 _CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 _IMPORT = re.compile(r"(?<!\S)@(\S*[^\s.,;:)])")
+# An imported rule opens with its headings, as in `**Tests > Naming:**`.
 _SENTENCE_END = re.compile(
-    r"(?m)(?<=[.!?:])[*_]*\s+|\n\s*\n|^[ \t]*(?:[-*+]|\d+[.)]|#+)[ \t]+|(?<=\n)(?=[ \t]*```)"
+    r"(?m)(?<=[.!?:])[*_]*\s+| > |\n\s*\n|^[ \t]*(?:[-*+]|\d+[.)]|#+)[ \t]+|(?<=\n)(?=[ \t]*```)"
 )
 _HEADING = re.compile(r"(?m)^#+ .*$")
 
@@ -96,5 +97,6 @@ def _text(file: Path) -> str:
 
 
 def _sentence_keys(text: str) -> list[str]:
-    sentences = _SENTENCE_END.split(_HEADING.sub(r"\g<0>\n", text))
+    unindented = "\n".join(line.strip() for line in text.splitlines())
+    sentences = _SENTENCE_END.split(_HEADING.sub(r"\g<0>\n", unindented))
     return [wording_key(one.strip("*_ \n")) for one in sentences if re.search(r"\w", one)]

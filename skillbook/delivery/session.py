@@ -32,7 +32,7 @@ _DENIAL = (
 )
 
 
-class Advice:
+class CallAnswer:
     def __init__(self, context: str = "", denial: str = "", fired: "Iterable[Firing]" = ()) -> None:
         self.context = context
         """Lessons for the agent to read."""
@@ -78,7 +78,7 @@ class Conversation:
         *,
         can_show: bool = True,
         can_stop: bool = True,
-    ) -> Advice:
+    ) -> CallAnswer:
         """Without `can_show`, the lessons wait for the call's result."""
         key, fired = _call_key(call), pick(lessons, call, len(lessons))
         self._note_call("call", call, key, fired)
@@ -86,13 +86,13 @@ class Conversation:
         if stops and all(event["call"] != key for event in self._own("stopped")):
             self._note("stopped", lessons=stops, call=key)
             self.note_shown("call", stops, key)
-            return Advice(denial=_DENIAL.format(_lines(lessons, stops)), fired=fired)
+            return CallAnswer(denial=_DENIAL.format(_lines(lessons, stops)), fired=fired)
         if fired and not can_show:
             self._note("deferred", lessons=[firing.id for firing in fired], call=key)
-            return Advice(fired=fired)
+            return CallAnswer(fired=fired)
         return self._show(lessons, fired, key)
 
-    def after_call(self, call: "ToolCall", lessons: "Sequence[IndexedLesson]") -> Advice:
+    def after_call(self, call: "ToolCall", lessons: "Sequence[IndexedLesson]") -> CallAnswer:
         key = _call_key(call)
         deferred = {id for e in self._own("deferred") if e["call"] == key for id in e["lessons"]}
         # By now, a file that the call has created exists too.
@@ -101,11 +101,13 @@ class Conversation:
         self._note_call("result", call, key, fired, output=_kept(call.output), failed=call.failed)
         return self._show(lessons, fired, key)
 
-    def _show(self, lessons: "Sequence[IndexedLesson]", fired: "list[Firing]", key: str) -> Advice:
+    def _show(
+        self, lessons: "Sequence[IndexedLesson]", fired: "list[Firing]", key: str
+    ) -> CallAnswer:
         had = self.had("call")
         new = [firing.id for firing in fired if firing.id not in had][:MOST_SKILLS]
         self.note_shown("call", new, key)
-        return Advice(f"{_FOR_CALL}\n{_lines(lessons, new)}" if new else "", fired=fired)
+        return CallAnswer(f"{_FOR_CALL}\n{_lines(lessons, new)}" if new else "", fired=fired)
 
     def _note_call(
         self, kind: str, call: "ToolCall", key: str, fired: "list[Firing]", **more: object

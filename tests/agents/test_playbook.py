@@ -92,6 +92,17 @@ def test_what_the_agent_reads_in_its_rules_files_is_left_out(
     assert opposite in shown and (known not in shown) == left_out
 
 
+def test_what_was_imported_from_a_rules_file_or_exported_to_one_is_not_listed_again(
+    shared_data, project, book, session
+):
+    real = shared_data / "delivery/modelcontextprotocol+python-sdk.rules.md.txt"
+    (project / "CLAUDE.md").write_bytes(real.read_bytes())
+    book.import_(project / "CLAUDE.md")
+    assert lines(session().send("start")) == [] and lines(session(agent="codex").send("start"))
+    book.export("agents-md", path=project / "AGENTS.md")
+    assert lines(session(agent="codex").send("start")) == []
+
+
 def test_a_prompt_gets_only_what_the_session_has_not_had(book, session):
     book.add(UTC)
     agent = session()

@@ -68,15 +68,15 @@ def _at_call(event: HookEvent, state: HookState) -> HookReply:
     with SessionLog(log_file, reads=bool(lessons)) as events:
         conversation = Conversation(events, event.subagent)
         if event.name == "result":
-            advice = conversation.after_call(call, lessons)
+            answer = conversation.after_call(call, lessons)
         else:
             # With no log, the same call sent again would be denied again.
-            advice = conversation.before_call(
+            answer = conversation.before_call(
                 call, lessons, can_show=event.takes_context_before_tool, can_stop=bool(log_file)
             )
-    if advice.context or advice.denial:
-        _tally(state).add(event.session, advice.context + advice.denial, advice.fired)
-    return HookReply(advice.context, denial=advice.denial)
+    if answer.context or answer.denial:
+        _tally(state).add(event.session, answer.context + answer.denial, answer.fired)
+    return HookReply(answer.context, denial=answer.denial)
 
 
 def _queue_session(event: HookEvent, state: HookState) -> HookReply:
