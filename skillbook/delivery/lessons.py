@@ -7,7 +7,7 @@ from skillbook.domain.skill import Skill
 from skillbook.recall.context import entry_text
 from skillbook.text.tokens import count_tokens
 from skillbook.triggers.derived import candidate_of
-from skillbook.triggers.index import IndexedLesson
+from skillbook.triggers.index import TriggeredLesson
 from skillbook.triggers.picking import MOST_SKILLS, pick
 
 _MOST_TOKENS = 1_800
@@ -19,11 +19,11 @@ _TRUST = {
 }
 
 
-def indexed_lessons(skills: Iterable[Skill]) -> list[IndexedLesson]:
+def triggered_lessons(skills: Iterable[Skill]) -> list[TriggeredLesson]:
     """Those that have triggers."""
     candidates = ((candidate_of(skill), skill) for skill in skills)
     return [
-        IndexedLesson(lesson_line(skill), c.id, c.triggers, c.own, c.stop, c.worth)
+        TriggeredLesson(lesson_line(skill), c.id, c.triggers, c.own, c.stop, c.worth)
         for c, skill in candidates
         if c.triggers
     ]

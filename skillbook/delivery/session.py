@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from skillbook.triggers.call import ToolCall
-    from skillbook.triggers.index import IndexedLesson
+    from skillbook.triggers.index import TriggeredLesson
     from skillbook.triggers.picking import Firing
 
     Event = dict[str, Any]
@@ -74,7 +74,7 @@ class Conversation:
     def before_call(
         self,
         call: "ToolCall",
-        lessons: "Sequence[IndexedLesson]",
+        lessons: "Sequence[TriggeredLesson]",
         *,
         can_show: bool = True,
         can_stop: bool = True,
@@ -92,7 +92,7 @@ class Conversation:
             return CallAnswer(fired=fired)
         return self._show(lessons, fired, key)
 
-    def after_call(self, call: "ToolCall", lessons: "Sequence[IndexedLesson]") -> CallAnswer:
+    def after_call(self, call: "ToolCall", lessons: "Sequence[TriggeredLesson]") -> CallAnswer:
         key = _call_key(call)
         deferred = {id for e in self._own("deferred") if e["call"] == key for id in e["lessons"]}
         # By now, a file that the call has created exists too.
@@ -102,7 +102,7 @@ class Conversation:
         return self._show(lessons, fired, key)
 
     def _show(
-        self, lessons: "Sequence[IndexedLesson]", fired: "list[Firing]", key: str
+        self, lessons: "Sequence[TriggeredLesson]", fired: "list[Firing]", key: str
     ) -> CallAnswer:
         had = self.had("call")
         new = [firing.id for firing in fired if firing.id not in had][:MOST_SKILLS]
@@ -137,7 +137,7 @@ def _call_key(call: "ToolCall") -> str:
     return f"{zlib.crc32(data):08x}{zlib.adler32(data):08x}"
 
 
-def _lines(lessons: "Sequence[IndexedLesson]", ids: list[str]) -> str:
+def _lines(lessons: "Sequence[TriggeredLesson]", ids: list[str]) -> str:
     lines = {lesson.id: lesson.line for lesson in lessons}
     return "\n".join(lines[id] for id in ids[:MOST_SKILLS])
 

@@ -27,7 +27,7 @@ _NOT_LITERAL = r"\{.*\}|\[.*\]"
 _SPELLED_IN_SEVERAL_WAYS = ("run", "install", "i")
 
 
-class IndexedLesson(Candidate):
+class TriggeredLesson(Candidate):
     def __init__(
         self, line: str, id: str, triggers: "list[Trigger]", own: bool, stop: bool, worth: float
     ) -> None:
@@ -66,7 +66,7 @@ class TriggerIndex:
         """Of every lesson that the agent may follow, also those with no trigger."""
         return str(self._ids).splitlines()
 
-    def lessons_near(self, call: "ToolCall") -> list[IndexedLesson]:
+    def lessons_near(self, call: "ToolCall") -> list[TriggeredLesson]:
         """Every lesson that the call triggers, and a few that it does not."""
         found: dict[str, tuple[str, str, list[Trigger], bool, bool, float]] = {}
         for kind, (words, offsets) in self._words.items():
@@ -77,13 +77,13 @@ class TriggerIndex:
                 self._file.seek(self._body_start + offsets[place])
                 rows = marshal.loads(self._file.read(offsets[place + 1] - offsets[place]))
                 found |= {row[1]: row for row in rows}
-        return [IndexedLesson(*row) for row in found.values()]
+        return [TriggeredLesson(*row) for row in found.values()]
 
 
 def write_index(
     path: str | os.PathLike[str],
     stamp: object,
-    lessons: "Sequence[IndexedLesson]",
+    lessons: "Sequence[TriggeredLesson]",
     ids: "Iterable[str]",
 ) -> None:
     """`stamp` is any plain value that changes when the lessons may have."""
@@ -102,13 +102,13 @@ def write_index(
 
 
 def _by_rarest_word(
-    lessons: "Sequence[IndexedLesson]", kind: str
-) -> dict[str, list[IndexedLesson]]:
+    lessons: "Sequence[TriggeredLesson]", kind: str
+) -> dict[str, list[TriggeredLesson]]:
     from collections import Counter
 
     needs = [(one, _needed_words(t, kind)) for one in lessons for t in one.triggers if kind in t]
     counts = Counter(word for _, words in needs for word in words)
-    filed: dict[str, list[IndexedLesson]] = {}
+    filed: dict[str, list[TriggeredLesson]] = {}
     for lesson, words in needs:
         rarest = min(words, key=lambda word: (counts[word], -len(word), word), default="")
         filed.setdefault(rarest, []).append(lesson)

@@ -11,7 +11,7 @@ import pytest
 
 from skillbook import Book
 from skillbook.agents.hooks.state import HookState
-from skillbook.delivery.lessons import indexed_lessons
+from skillbook.delivery.lessons import triggered_lessons
 from skillbook.domain.dates import today
 from skillbook.domain.skill import Skill
 from skillbook.domain.triggers import format_triggers
@@ -129,7 +129,7 @@ def test_the_index_loses_no_lesson_that_a_call_triggers(tmp_path):
         ToolCall("Bash", {"command": "echo 'print(1)' > src/a/gen_b.py"}),
         ToolCall("mcp__b__send", {}),
     ]
-    lessons = indexed_lessons(
+    lessons = triggered_lessons(
         Skill(id=str(n), name="", description="", body="x", trigger_line=format_triggers([trigger]))
         for n, trigger in enumerate(triggers)
     )

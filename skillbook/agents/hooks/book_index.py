@@ -32,10 +32,10 @@ def compile_index(
     event: "HookEvent", state: "HookState", stamp: object, skills: "Sequence[Skill]"
 ) -> None:
     """Take the stamp before reading the skills, so that a write in between is not missed."""
-    from skillbook.delivery.lessons import indexed_lessons
+    from skillbook.delivery.lessons import triggered_lessons
 
     path = state.index_file(event.agent, event.namespace)
-    write_index(path, stamp, indexed_lessons(skills), (skill.id for skill in skills))
+    write_index(path, stamp, triggered_lessons(skills), (skill.id for skill in skills))
 
 
 def book_stamp(state: "HookState") -> object:
