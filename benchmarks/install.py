@@ -1,9 +1,11 @@
 """Install the committed project outside its checkout in four ways, and run the main job in each.
 
-Needs uv on PATH. Exits with 1 if an install is over its limits.
+It also resolves the dependencies for other platforms. Needs uv on PATH. Exits with 1 if an install
+is over its limits, or a platform would need a compiler.
 """
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +14,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 MOST_PACKAGES, MOST_MEGABYTES = 75, 300
+PYTHONS = ("3.11", "3.13", "3.14", "3.15")
+PLATFORMS = (
+    *("x86_64-manylinux_2_28", "aarch64-manylinux_2_28", "x86_64-unknown-linux-musl"),
+    *("x86_64-apple-darwin", "aarch64-apple-darwin", "x86_64-pc-windows-msvc"),
+)
 
 
 def run(*command: str | Path, cwd: Path) -> str:
@@ -43,6 +50,21 @@ def install(installer: str, source: str, folder: Path) -> tuple[int, float]:
     return len(list(packages.glob("*.dist-info"))), size / 1e6
 
 
+def resolve(platform: str, source: Path, folder: Path) -> None:
+    """Print what each Python would get there, from wheels alone."""
+    # Otherwise uv assumes macOS 13, but does not tell that to the markers.
+    os.environ.update(SKILLBOOK_BUILD_FOR=platform, MACOSX_DEPLOYMENT_TARGET="14.0")
+    run("uv", "build", "--wheel", "--out-dir", ".", source, cwd=folder)
+    (folder / "wanted.in").write_text(next(folder.glob("*.whl")).as_uri())
+    for python in PYTHONS:
+        options = f"--python-platform {platform} --python-version {python} --only-binary :all:"
+        if "musl" in platform:
+            options += " --no-binary watchdog"  # On Linux it is pure Python.
+        pins = run("uv", "pip", "compile", "wanted.in", *options.split(), cwd=folder)
+        compares = "meaning" if "onnxruntime==" in pins else "words"
+        print(f"{platform}, {python}: {pins.count('==')} packages, by {compares}", flush=True)
+
+
 def main() -> int:
     over = False
     with tempfile.TemporaryDirectory() as scratch:
@@ -59,6 +81,8 @@ def main() -> int:
                 )
                 print(f"{installer}, {kind}: {packages} packages, {megabytes:.0f} MB", flush=True)
                 over |= packages > MOST_PACKAGES or megabytes > MOST_MEGABYTES
+        for platform in PLATFORMS:
+            resolve(platform, Path(scratch, "source"), Path(tempfile.mkdtemp(dir=scratch)))
     return int(over)
 
 

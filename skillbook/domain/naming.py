@@ -8,6 +8,7 @@ from functools import lru_cache
 from skillbook.domain import limits
 from skillbook.domain.ids import name_suffix
 from skillbook.domain.lesson import Lesson
+from skillbook.text.languages import FUNCTION_WORDS, UNSPACED_FUNCTION_WORDS, is_english
 
 SECTIONS = ("strategies", "pitfalls", "snippets", "formulas", "apis", "checks", "preferences")
 
@@ -48,6 +49,13 @@ _DANGLING = frozenset(
 )
 _ACTIVITIES = frozenset(("analyzing", "dealing", "facing", "handling", "performing", "processing"))
 _NEGATIONS = frozenset(("do-not", "never", "no", "not"))
+_OTHER_NEGATIONS = frozenset(
+    """kein keine keinen nicht nie niemals ohne statt nunca sin jamais pas não nooit niet не нельзя
+    без вместо""".split()  # noqa: SIM905
+)
+_CHINESE_NEGATION = re.compile("不[要能]?")
+_HAN, _KANA = re.compile("[\u3400-\u9fff]"), re.compile("[\u3041-\u30ff]")
+_UNSPACED_WORD = re.compile("[\u3400-\u9fff]{1,2}|[\u30a1-\u30fa\u30fc]+")
 _PHRASE_END = re.compile(r"\b(?:across|based|between|for|from|in|like|related|that|to|when|with)\s")
 _CAMEL_CASE = re.compile(r"\b[A-Za-z][a-z]+(?:[A-Z][a-z]+){2,}\d*\b")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
@@ -103,6 +111,8 @@ def generate_name(title: str, skill_id: str) -> str:
     about = _topic_words(topic)
     words = list(dict.fromkeys((*about, *_ascii_words(advice))))
     words = words[: _NAME_WORDS if about else _NAME_WORDS - 2]
+    if not (words and is_english(opening)):
+        words = _transliterated_words(opening)[:_NAME_WORDS]
     stem = "-".join(words)
     pieces = stem[: _NAME_CHARACTERS + 1].split("-")
     if len(stem) > _NAME_CHARACTERS and len(pieces) > 1:
@@ -147,9 +157,30 @@ def clip(text: str, length: int) -> str:
 
 
 def _ascii_words(text: str) -> list[str]:
-    """Agents accept only ASCII names, so other scripts leave the naming to the description."""
     text = _CAMEL_CASE.sub(lambda word: re.sub("(?<=.)(?=[A-Z])", "-", word[0]), text)
     return [word for word in map(slug, key_words(text)) if word and word.isascii()]
+
+
+def _transliterated_words(text: str) -> list[str]:
+    """Agents accept only ASCII names. A negation stays, or the name would say the opposite."""
+    spelled = _telling_words(text)
+    if not text.isascii():
+        from anyascii import anyascii
+
+        spelled = list(map(anyascii, spelled))
+    words = (re.sub(r"[^a-z0-9]+", "-", word.replace("'", "").lower()) for word in spelled)
+    return [word for word in dict.fromkeys(word.strip("-") for word in words) if word]
+
+
+def _telling_words(text: str) -> list[str]:
+    text = _CHINESE_NEGATION.sub(" bu ", unicodedata.normalize("NFKC", text))
+    spaced = _UNSPACED_WORD.sub(r" \g<0> ", UNSPACED_FUNCTION_WORDS.sub(" ", text))
+    words = [w for w in key_words(spaced) if w not in FUNCTION_WORDS or w in _OTHER_NEGATIONS]
+    if _KANA.search(text):
+        # The library knows only the Chinese sound of a character, so other words go first.
+        without_kanji = [word for word in words if not _HAN.match(word)]
+        words = without_kanji if len(without_kanji) >= 2 else words
+    return words or key_words(text)
 
 
 def _topic_words(topic: str) -> list[str]:

@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from benchmarks.matching import measure_language, read_language
+from skillbook.domain.naming import generate_name
 from skillbook.text.languages import is_english
 
 LANGUAGES = ["de", "es", "ja", "ru", "zh"]
@@ -89,3 +90,17 @@ def test_without_onnxruntime_words_stand_in_and_it_is_said_once(book):
     assert '"applied"' in added.stdout
     assert "onnxruntime" not in added.stderr
     assert "onnxruntime is not installed" in run("doctor").stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "stem"),
+    [
+        ("不要把密码写进日志。", "bu-mima-xiejin-rizhi"),
+        ("パスワードをログに出さない。", "pasuwado-rogu"),
+        ("Не записывай пароли в журналы.", "ne-zapisyvay-paroli-zhurnaly"),  # noqa: RUF001
+        ("Prüfe die Größe mit `du`.", "prufe-grosse"),
+        ("Nunca subas los secretos.", "nunca-subas-secretos"),
+    ],
+)
+def test_a_name_spells_the_lesson_in_ascii(text, stem):
+    assert generate_name(text, "skl-abcdefghij") == f"{stem}-abcd"

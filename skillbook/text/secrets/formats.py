@@ -4,6 +4,7 @@ Vendors' formats come from the Betterleaks and Veles rules that Kingfisher ships
 uses the network. Those rules want a whole, well-formed key, so keys cut short are added here.
 """
 
+import logging
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -35,7 +36,9 @@ def _rule_set_spans(data: bytes) -> Iterator[Span]:
         # Loading the rules takes 0.3 s, and most lessons hold nothing that could be a key.
         if not any(_RANDOM_STRETCH.search(token) for token in _TOKEN.findall(window)):
             continue
-        for found in _scanner().scan(window.replace(b'\\"', b'" ')):
+        if not (scanner := _scanner()):
+            return
+        for found in scanner.scan(window.replace(b'\\"', b'" ')):
             kind = found.rule_id.rpartition(".")[2].rpartition("/")[2]
             # The hidden rules match parts of a credential, most of them harmless: a host, an ID.
             if found.visible or "secret" in kind:
@@ -44,9 +47,15 @@ def _rule_set_spans(data: bytes) -> Iterator[Span]:
 
 
 @cache
-def _scanner() -> "Scanner":
-    from kingfisher_sdk import Scanner
-
+def _scanner() -> "Scanner | None":
+    try:
+        from kingfisher_sdk import Scanner
+    except ModuleNotFoundError:  # It has no wheel for Alpine.
+        logging.getLogger("skillbook").warning(
+            "kingfisher-secret-scanner is not installed, so only the commonest vendors' keys are "
+            "known by their form. `pip install 'skillbook[key-formats]'` adds it."
+        )
+        return None
     return Scanner()  # with no policy, it honours no "ignore this line" comment
 
 
