@@ -22,8 +22,8 @@ ID = "str-7k2m9x4qwe"
         ),
         ("## Guide > Testing\n\nNever mock the database.", "testing-never-mock-database"),
         ("Tag it as DebtInstrumentFaceAmount.", "tag-debt-instrument-face-amount"),
-        ("Évitez les déploiements.", "evitez-les-deploiements"),
-        ("時刻を保存する。", "lesson"),
+        ("Évitez les déploiements.", "evitez-deploiements"),
+        ("時刻を保存する。", "shike-baocun"),
     ],
 )
 def test_a_name_gives_the_subject_and_the_advice(text, name):

@@ -46,7 +46,7 @@ class WordIndex:
                 if grams not in found:
                     found[grams] = self._parts_of(grams)
                 parts = found[grams]
-                rarity = math.log(1 + max(len(parts), 16) / max(np.count_nonzero(parts), 1))
+                rarity = math.log(1 + max(len(parts), 16) / max(int(np.count_nonzero(parts)), 1))
                 row += rarity * parts
                 # Of two overlapping pairs of Chinese characters, one is seldom a word.
                 overlaps = len(grams[0]) == 1 and any(uses[gram] > 1 for gram in grams)
