@@ -20,7 +20,8 @@ from skillbook.text.secrets import find_secrets_in_file
 
 def take_data_files(draft: Draft, git: Git) -> list[Result]:
     folders = [draft.layout.folder(name) for name in DATA_FOLDERS if name != "private"]
-    paths = [p for p in uncommitted_files(git, folders) if p not in draft.changes.files]
+    planned = {*draft.changes.files, *draft.accepted}
+    paths = [path for path in uncommitted_files(git, folders) if path not in planned]
     if paths and (conflicts := conflicted(git)):
         raise GitError(f"{min(conflicts)} has a merge conflict; run `skillbook merge` first")
     if paths and draft.actor.is_agent:
