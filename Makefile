@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test check generated
+.PHONY: demo test end-to-end check generated
 
 demo: .venv/installed
 	$(BIN)/python examples/demo.py .demo
 
 test: .venv/installed-dev
 	$(BIN)/python -m pytest -n auto --dist worksteal
+
+# Real agents, installed from npm, against a mock model.
+end-to-end: .venv/installed-dev
+	tests/end_to_end/run install
+	tests/end_to_end/run test -n auto
 
 check: .venv/installed-dev
 	$(BIN)/ruff check .
