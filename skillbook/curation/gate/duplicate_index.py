@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Literal
 from skillbook.domain.actor import Audience
 from skillbook.domain.contained_wording import WordingIndex, wordings_of
 from skillbook.domain.dates import today
+from skillbook.domain.ids import name_suffix
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.lesson import Lesson
+from skillbook.domain.skill import Skill
 from skillbook.domain.wording import wording_key
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
@@ -28,6 +30,7 @@ class IndexedLesson:
     lesson: Lesson
     aliases: tuple[str, ...] = ()
     mistakes: tuple[str, ...] = ()
+    title: str = ""
 
     @classmethod
     def of(cls, entry: CatalogEntry) -> "IndexedLesson":
@@ -39,7 +42,9 @@ class IndexedLesson:
             state = "expired"
         aliases = derived.aliases if state == "rejected" else ()
         lesson = skill.lesson if skill.body else Lesson(skill.description)
-        return cls(skill.id, state, Audience.of(skill), lesson, aliases, derived.mistakes)
+        return cls(
+            skill.id, state, Audience.of(skill), lesson, aliases, derived.mistakes, _title(skill)
+        )
 
     @property
     def unwanted(self) -> bool:
@@ -114,6 +119,16 @@ class DuplicateIndex:
     def unwanted(self, audience: Audience) -> list[IndexedLesson]:
         return [k for k in self._known.values() if k.unwanted and k.audience.overlaps(audience)]
 
+    def released_with_cure_of(self, skill: Skill) -> Iterator[IndexedLesson]:
+        """The first release's tombstones for the same program and cure, which a title names.
+
+        Their signatures, which have no version, differ between GNU's words and macOS's.
+        """
+        for known in self.unwanted(Audience.of(skill)):
+            is_released = known.mistakes and not any("-" in each for each in known.mistakes)
+            if is_released and known.title == _title(skill):
+                yield known
+
     def about_other_mistakes(self, lesson: Lesson) -> set[str]:
         """Learned lessons share templates, so only their advice tells them apart."""
         return {
@@ -133,6 +148,10 @@ class DuplicateIndex:
                 rejected={k.id: [k.lesson.text, *k.aliases] for k in shared if k.unwanted},
             )
         return self._similarity_checks[audience]
+
+
+def _title(skill: Skill) -> str:
+    return skill.name.removesuffix(f"-{name_suffix(skill.id)}")
 
 
 def _advice(lesson: Lesson) -> str:

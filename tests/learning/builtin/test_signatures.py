@@ -97,3 +97,17 @@ def test_a_rejected_lesson_of_the_first_release_blocks_another_cure(tmp_path, gi
     [result] = cli("learn", tmp_path / "run.json", "--json", cwd=path).json["results"]
     assert result["outcome"] == "blocked"
     assert "Only CI pushes" in result["reason"]
+
+
+def test_a_first_release_tombstone_holds_its_cure_in_macos_words(book):
+    gnu = "When `du` fails with `invalid option -- 'b'`, do not pass `-b`, as in `du <value>`."
+    book.reject(book.add(gnu, title="du without b", mistakes=["0123456789ab"]).id)
+    outcomes = []
+    for option in "bz":
+        error = f"du: illegal option -- {option}\nusage: du [-Aclnx]"
+        run = tool_run(
+            ("bash", {"command": f"du -{option} a"}, f"Exit code 1\n{error}"),
+            ("bash", {"command": "du a"}, "Exit code 0\n"),
+        )
+        outcomes += [result.outcome for result in book.learn(run).results]
+    assert outcomes == ["held", "applied"]
