@@ -1,5 +1,6 @@
 """Look up by wording what the book already says, has rejected or is holding."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -119,14 +120,13 @@ class DuplicateIndex:
     def unwanted(self, audience: Audience) -> list[IndexedLesson]:
         return [k for k in self._known.values() if k.unwanted and k.audience.overlaps(audience)]
 
-    def released_with_cure_of(self, skill: Skill) -> Iterator[IndexedLesson]:
-        """The first release's tombstones for the same program and cure, which a title names.
+    def with_cure_of(self, skill: Skill) -> Iterator[IndexedLesson]:
+        """The learned tombstones for the same program and cure, which their titles name.
 
-        Their signatures, which have no version, differ between GNU's words and macOS's.
+        One cure can follow several errors, whose signatures then differ.
         """
         for known in self.unwanted(Audience.of(skill)):
-            is_released = known.mistakes and not any("-" in each for each in known.mistakes)
-            if is_released and known.title == _title(skill):
+            if known.mistakes and known.title == _title(skill):
                 yield known
 
     def about_other_mistakes(self, lesson: Lesson) -> set[str]:
@@ -151,7 +151,9 @@ class DuplicateIndex:
 
 
 def _title(skill: Skill) -> str:
-    return skill.name.removesuffix(f"-{name_suffix(skill.id)}")
+    title = skill.name.removesuffix(f"-{name_suffix(skill.id)}")
+    # Under zsh, the first release put the script's own name there.
+    return re.sub(r"(?<=-before-).+-(?:sh|py|m?js)$", "script", title)
 
 
 def _advice(lesson: Lesson) -> str:

@@ -180,7 +180,7 @@ class Gate:
             for known in self._repeats(proposal, text, proposal.mistakes):
                 if self._matters(known, proposal):
                     return self._about("repeat", "it says the same as", known.id)
-        for known in self._index.released_with_cure_of(proposal.skill) if proposal.mistakes else ():
+        for known in self._index.with_cure_of(proposal.skill) if proposal.mistakes else ():
             return self._about("repeat", "it gives the same cure as", known.id)
         return None
 

@@ -36,15 +36,15 @@ number, "reason": "one short sentence", "verdict": "same", "correction", "differ
 "unsure", "earlier": the number of the earlier lesson that you mean, or 0 for none}]}"""
 
 
-class _Answer(Shape):
+class _LessonRuling(Shape):
     lesson: int = 1
     reason: str = ""
     verdict: Annotated[Relation, BeforeValidator(lowered)]
     earlier: int = 0
 
 
-class _Answers(Shape):
-    rulings: list[_Answer]
+class _JudgeReply(Shape):
+    rulings: list[_LessonRuling]
 
     @model_validator(mode="before")
     @classmethod
@@ -70,12 +70,12 @@ def compare(model: Model, batch: Sequence[Comparison]) -> list[Ruling]:
     """One call, with a ruling for each comparison in order."""
     numbers = _numbered(batch)
 
-    def fault(reply: _Answers) -> str | None:
+    def fault(reply: _JudgeReply) -> str | None:
         if sorted(answer.lesson for answer in reply.rulings) != list(range(1, len(batch) + 1)):
             return f"give exactly one ruling for each of the new lessons 1 to {len(batch)}"
         return None
 
-    def ruling(answer: _Answer) -> Ruling:
+    def ruling(answer: _LessonRuling) -> Ruling:
         listed = [numbers[earlier] for earlier in batch[answer.lesson - 1].earlier]
         if answer.earlier in listed:
             about = listed.index(answer.earlier)
@@ -84,7 +84,7 @@ def compare(model: Model, batch: Sequence[Comparison]) -> list[Ruling]:
         stray = answer.earlier and answer.verdict == "same"
         return Ruling("unsure" if stray else answer.verdict, 0, answer.reason, model.spec.label)
 
-    reply = model.ask(INSTRUCTIONS, [Message("user", _question(batch))], _Answers, fault)
+    reply = model.ask(INSTRUCTIONS, [Message("user", _question(batch))], _JudgeReply, fault)
     return [ruling(answer) for answer in sorted(reply.rulings, key=lambda answer: answer.lesson)]
 
 

@@ -111,3 +111,14 @@ def test_a_first_release_tombstone_holds_its_cure_in_macos_words(book):
         )
         outcomes += [result.outcome for result in book.learn(run).results]
     assert outcomes == ["held", "applied"]
+
+
+def test_a_first_release_tombstone_from_zsh_holds_its_cure_in_bashs_words(book):
+    zsh = "When `./ship.sh` fails with `permission denied`, run `chmod +x ship.sh` and try again."
+    book.reject(book.add(zsh, title="chmod before ship sh", mistakes=["0123456789ab"]).id)
+    run = tool_run(
+        ("bash", {"command": "./ship.sh"}, "Exit code 126\nbash: ./ship.sh: Permission denied"),
+        ("bash", {"command": "chmod +x ship.sh && ./ship.sh"}, "Exit code 0\n"),
+    )
+    [result] = book.learn(run).results
+    assert result.outcome == "held" and "the same cure" in result.reason
