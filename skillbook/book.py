@@ -103,6 +103,11 @@ class Book:
         """Whether the book shares its repository with a project."""
         return self._store.in_tree
 
+    @property
+    def layers(self) -> dict[str, Path]:
+        """The folder of each book that is read, by its layer's name. An earlier one wins."""
+        return {store.layer: store.root for store in (self._store, *self._store.other_layers())}
+
     def __repr__(self) -> str:
         return f"Book({str(self.path)!r})"
 
@@ -148,7 +153,7 @@ class Book:
         from skillbook.recall.bundle import read_bundled
 
         catalog, skill = self._reader.one(ref, any_state=any_state, valid_at=valid_at)
-        data = read_bundled(catalog.layout, skill, file)
+        data = read_bundled(catalog.layer_of(skill).layout, skill, file)
         for_review = any_state and not self.agent
         if not (for_review or self._reader.without_rejected(skill, {file: data})):
             raise NotFoundError(f"{file} has the wording of a rejected lesson; ask a person")
@@ -230,13 +235,13 @@ class Book:
 
         repository, spent = self._store.repository, SpendingLog(self.path).in_all().tokens
         delivered = Tally(self.path, repository).entries() if repository else ()
-        return stats(self._reader, top=top, delivered=delivered, tokens_spent=spent)
+        return stats(self._reader.alone, top=top, delivered=delivered, tokens_spent=spent)
 
     def runs(self) -> builtins.list[RunNote]:
         """The runs that the book has learned from, newest first."""
         from skillbook.recall.stats import runs
 
-        return runs(self._reader)
+        return runs(self._reader.alone)
 
     # Writing
 
@@ -427,7 +432,7 @@ class Book:
         from skillbook.exchange.exporting import export
 
         return export(
-            self._reader,
+            self._reader.alone,
             format,
             path=path,
             section=section,

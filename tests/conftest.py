@@ -26,6 +26,7 @@ def _isolated_session(tmp_path_factory):
                 patch.delenv(name)
         for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
             patch.delenv(name, raising=False)
+        patch.delenv("XDG_DATA_HOME", raising=False)
         patch.setenv("XDG_CACHE_HOME", _CACHE)
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         _move_home(patch, tmp_path_factory.mktemp("home"))

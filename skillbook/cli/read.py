@@ -21,7 +21,7 @@ from skillbook.cli.common import (
     say_json,
     warn,
 )
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PROJECT, Skill
 from skillbook.domain.triggers import format_triggers
 from skillbook.triggers.picking import MOST_SKILLS
 
@@ -188,6 +188,7 @@ def context(
 def headline(skill: Skill) -> str:
     standing = skill.status if skill.state == "live" else skill.state
     facts = [skill.section, standing, *["pinned"] * skill.pinned, *["stops"] * skill.stop]
+    facts += [] if skill.layer == PROJECT else [f"layer: {skill.layer}"]
     return f"{skill.id}  {skill.name}  ({', '.join(facts)}, +{skill.helpful} -{skill.harmful})"
 
 

@@ -1,7 +1,7 @@
 """A lesson in a line, as the playbook and a tool call show it."""
 
 from skillbook.domain.naming import clip
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PROJECT, Skill
 from skillbook.recall.context import LONG_LESSON_CHARACTERS, is_long, needs_description
 
 
@@ -15,7 +15,8 @@ def lesson_line(skill: Skill) -> str:
     # Line breaks are part of what a block of code means.
     text = "\n  ".join(text.splitlines()) if "```" in text else " ".join(text.split())
     doubt = "(disputed) " if skill.status == "disputed" else ""
-    return f"[{' '.join(skill.id.split())}] {doubt}{text}"
+    layer = "" if skill.layer == PROJECT else f"(layer: {skill.layer}) "
+    return f"[{' '.join(skill.id.split())}] {layer}{doubt}{text}"
 
 
 def _rule(skill: Skill) -> str:

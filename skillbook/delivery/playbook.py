@@ -4,8 +4,9 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from skillbook.delivery.lesson_text import lesson_line
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.recall.benefit import comes_at_calls
+from skillbook.recall.context import precedence_note
 from skillbook.store.catalog import Catalog
 from skillbook.text.tokens import count_tokens
 
@@ -47,7 +48,8 @@ def playbook_for(
 ) -> Playbook:
     """`known` is what the agent has already, and `room` the tokens that even pins must fit in."""
     lines: dict[str, str] = {}
-    left_out, used = [], 0
+    note = precedence_note(skills)
+    left_out, used = [], count_tokens(note)
     for_learned = LEARNED_TOKENS_FOR_SUBAGENT if for_subagent else LEARNED_TOKENS
     for skill, is_learned, *_ in _best_first(catalog, skills):
         if skill in known:
@@ -62,7 +64,7 @@ def playbook_for(
             for_learned -= cost * is_learned
     more = len(skills) - len(lines) - len(left_out)
     rest = f"The book has {more:,} more, which search_skills finds." if more else ""
-    text = f"{_PREFACE}\n{''.join(lines.values())}{rest}".strip() if lines else ""
+    text = f"{_PREFACE}\n{''.join(lines.values())}{note}{rest}".strip() if lines else ""
     return Playbook(text, list(lines), left_out)
 
 
@@ -77,8 +79,10 @@ def _best_first(catalog: Catalog, skills: Sequence[Skill]) -> list[_Weighed]:
     )
 
 
-def _worth(skill: Skill) -> tuple[bool, bool, float, bool]:
-    return skill.pinned, _is_standing(skill), skill.effectiveness, skill.status == "verified"
+def _worth(skill: Skill) -> tuple[bool, bool, bool, float, bool]:
+    """A large included book must not crowd out what was learned here."""
+    ours, verified = skill.layer in (PROJECT, PERSONAL), skill.status == "verified"
+    return skill.pinned, _is_standing(skill), ours, skill.effectiveness, verified
 
 
 def _weighed(catalog: Catalog, skill: Skill) -> _Weighed:

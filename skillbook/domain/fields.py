@@ -37,6 +37,7 @@ def skill_fields(text: SkillText, folder_name: str) -> dict[str, Any]:
         "supersedes": metadata.get("supersedes") or None,
         "source_id": metadata.get("source-id") or None,
         "about": about if about in get_args(About) else "project",
+        "machine": metadata.get("machine") or None if about == "machine" else None,
         "trigger_line": metadata.get("when", ""),
         "stop": metadata.get("stop", "").lower() in ("true", "yes", "1"),
     }

@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from skillbook.domain.lesson import Lesson
 from skillbook.domain.triggers import Trigger, parse_triggers
@@ -12,6 +12,10 @@ Status = Literal["candidate", "verified", "disputed"]
 State = Literal["live", "archived", "rejected"]
 Scope = Literal["global", "agent-shared", "agent-private"]
 About = Literal["project", "person", "machine"]
+WritableLayer = Literal["project", "personal"]
+
+PROJECT: Final = "project"
+PERSONAL: Final = "personal"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,7 +25,7 @@ class Skill:
     description: str
     body: str
     path: str = ""
-    """Its SKILL.md (or ARCHIVED.md, or TOMBSTONE.md), relative to the book."""
+    """Its SKILL.md (or ARCHIVED.md, or TOMBSTONE.md), relative to the book that holds it."""
     section: str = "strategies"
     tags: tuple[str, ...] = ()
     state: State = "live"
@@ -37,6 +41,10 @@ class Skill:
     supersedes: str | None = None
     source_id: str | None = None
     about: About = "project"
+    machine: str | None = None
+    """For a lesson about a machine, the ID of the one where it holds."""
+    layer: str = PROJECT
+    """The book that holds it: `project`, `personal`, or the name of an included book."""
     trigger_line: str = ""
     """Its triggers as the file states them. `when` has them parsed."""
     stop: bool = False
@@ -92,7 +100,7 @@ class Skill:
 
 _SUMMARY_FIELDS = (
     *("id", "name", "description", "section", "status"),
-    *("helpful", "harmful", "effectiveness", "path", "state"),
+    *("helpful", "harmful", "effectiveness", "path", "state", "layer"),
 )
 _DETAIL_FIELDS = (
     *("body", "content", "error_pattern", "correct_approach", "pinned", "scope", "namespace"),

@@ -7,10 +7,11 @@ from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Any
 
 from skillbook.domain.naming import SECTIONS, generate_description
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PROJECT, Skill
 from skillbook.text.tokens import count_tokens
 
 LONG_LESSON_CHARACTERS = 700
+_PRECEDENCE = "Lessons that name no layer are the project's, and win where two disagree.\n"
 _WORD = re.compile(r"\w{3,}")
 
 if TYPE_CHECKING:
@@ -51,11 +52,13 @@ def build_context(
     skills: Sequence[Skill], budget: int, ranked: Callable[[], Iterable[Skill]]
 ) -> Context:
     """All of `skills` if they fit; else, in the order of `ranked`, each one that still does."""
+    budget -= count_tokens(precedence_note(skills))
     chosen = list(skills) if fits(skills, budget) else _filled(ranked(), budget)
     # Votes move no lesson, so a prompt cache holds up to the first counter that has changed.
     chosen.sort(key=lambda skill: (_section_rank(skill.section), skill.section, skill.id))
     context = Context(
-        "".join(
+        precedence_note(chosen)
+        + "".join(
             _heading(section) + "".join(map(entry_text, group))
             for section, group in groupby(chosen, key=lambda skill: skill.section)
         ).rstrip()
@@ -64,9 +67,16 @@ def build_context(
     return context
 
 
+def precedence_note(skills: Sequence[Skill]) -> str:
+    """Empty unless the project's own lessons stand beside those of another layer."""
+    layers = {skill.layer for skill in skills}
+    return _PRECEDENCE if PROJECT in layers and len(layers) > 1 else ""
+
+
 def entry_text(skill: Skill) -> str:
     """One lesson as an agent is shown it. Indenting keeps its own headings inside it."""
     counters = f"helpful={skill.helpful} harmful={skill.harmful} {skill.status}"
+    counters += "" if skill.layer == PROJECT else f" layer={skill.layer}"
     text = f"{skill.description}\n{skill.body}" if needs_description(skill) else skill.body
     lines = (f"  {line}" if line else "" for line in text.strip().splitlines())
     return f"[{_one_line(skill.id)}] {counters} :: " + "\n".join(lines).lstrip() + "\n\n"
@@ -94,12 +104,13 @@ def fits(skills: Sequence[Skill], budget: int) -> bool:
 
 
 def _filled(ranked: Iterable[Skill], budget: int) -> list[Skill]:
-    chosen: dict[str, Skill] = {}
+    chosen: dict[tuple[str, str], Skill] = {}
     sections: set[str] = set()
     for skill in ranked:
         heading = 0 if skill.section in sections else heading_tokens(skill.section)
-        if skill.path not in chosen and (cost := heading + entry_tokens(skill)) <= budget:
-            chosen[skill.path] = skill
+        place = skill.layer, skill.path
+        if place not in chosen and (cost := heading + entry_tokens(skill)) <= budget:
+            chosen[place] = skill
             sections.add(skill.section)
             budget -= cost
     return list(chosen.values())

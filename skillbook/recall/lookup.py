@@ -9,6 +9,7 @@ from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.recall.bundle import warn_of_rejected
 from skillbook.store.catalog import Catalog, CatalogEntry
+from skillbook.store.machine import is_for_another_machine
 
 
 def pick_skill(ref: str, found: list[CatalogEntry], reader: Actor) -> CatalogEntry:
@@ -17,6 +18,7 @@ def pick_skill(ref: str, found: list[CatalogEntry], reader: Actor) -> CatalogEnt
     if not visible:
         raise NotFoundError(f"no skill has the ID or name {ref!r}; list or search to find it")
     best = [entry for entry in visible if entry.skill.state == "live"] or visible
+    best = [entry for entry in best if entry.skill.layer == best[0].skill.layer]
     if len(best) > 1:
         ids = ", ".join(entry.written.id or entry.written.path for entry in best)
         raise InvalidError(f"{len(best)} skills are named {ref!r}; use one of their IDs: {ids}")
@@ -42,13 +44,16 @@ def why_not_current(catalog: Catalog, entry: CatalogEntry, day: date) -> str | N
         return f"is {skill.state}"
     if not is_valid_on(day, skill.valid_from, skill.valid_until):
         return f"is not valid on {day}"
-    if tombstones := catalog.rejected_in(skill):
+    home = catalog.layer_of(skill)
+    if tombstones := home.rejected_in(skill):
         _warn_once(catalog, skill, tombstones[0])
         return "has the wording of a rejected lesson, which `skillbook commit` takes out"
     # A file that someone just dropped in is served, unless the gate would surely stop it.
-    if not entry.derived.has_origin and catalog.layout.config.policy.review == "all":
+    if not entry.derived.has_origin and home.layout.config.policy.review == "all":
         return "has not been checked by `skillbook commit` yet"
-    return None
+    if skill.machine and is_for_another_machine(skill):
+        return "is about another machine"
+    return catalog.overridden(skill)
 
 
 def _warn_once(catalog: Catalog, skill: Skill, tombstone: str) -> None:

@@ -30,14 +30,23 @@ class Reader:
     """For a book as it was in the past, the day that stands in for today."""
     present: Store | None = None
     """For a book as it was in the past, the book as it is now."""
+    layered: bool = True
 
     @property
     def store(self) -> Store:
         return self.resources.store
 
+    @property
+    def alone(self) -> "Reader":
+        """Reads this book without its other layers, as an export must."""
+        return replace(self, layered=False)
+
+    def catalog(self) -> Catalog:
+        return self.store.layered_catalog() if self.layered else self.store.catalog()
+
     def current(self, valid_at: Day = None) -> Sequence[Skill]:
         """What the reader may follow."""
-        catalog = self.store.catalog()
+        catalog = self.catalog()
         return self._still_allowed(current_skills(catalog, self.actor, self._day(valid_at)))
 
     def skills(self, state: str = "live", valid_at: Day = None) -> list[Skill]:
@@ -48,16 +57,16 @@ class Reader:
             raise InvalidError("an agent is shown only live skills; ask a person about the rest")
         return [
             entry.skill
-            for entry in self.store.catalog().entries.values()
+            for entry in self.catalog().entries.values()
             if state in ("all", entry.skill.state) and self.actor.sees(Audience.of(entry.skill))
         ]
 
     def one(
         self, ref: str, *, any_state: bool = False, valid_at: Day = None
     ) -> tuple[Catalog, Skill]:
-        catalog, ref = self.store.catalog(), ref.strip()
+        catalog, ref = self.catalog(), ref.strip()
         found = catalog.find(ref)
-        if not found and not self.actor.is_agent and ref in catalog.inbox:
+        if not found and not self.actor.is_agent and any(ref in c.inbox for c in catalog.layers):
             raise NotFoundError(f"{ref} waits in the inbox; see it with `skillbook review {ref}`")
         day = self._day(valid_at)
         if self.actor.is_agent:
@@ -68,7 +77,8 @@ class Reader:
         entry = pick_skill(ref, found, self.actor)
         if not any_state and (why_not := why_not_current(catalog, entry, day)):
             raise NotFoundError(f"{ref} {why_not}; `skillbook why` and `get --all` still show it")
-        return catalog, replace(entry.skill, files=bundled_files(catalog.layout, entry.skill))
+        files = bundled_files(catalog.layer_of(entry.skill).layout, entry.skill)
+        return catalog, replace(entry.skill, files=files)
 
     def _still_allowed(self, skills: Sequence[Skill]) -> Sequence[Skill]:
         """The past shows an agent nothing that has since been withdrawn from it."""

@@ -132,7 +132,9 @@ class SkillsExtension(Skills):
     def _catalog(self, folder: str, skill: Skill) -> SkillCatalog:
         try:
             book = self._book()
-            files = book._reader.without_rejected(skill, read_folder(book.path, skill))
+            files = book._reader.without_rejected(
+                skill, read_folder(book.layers[skill.layer], skill)
+            )
             return SkillCatalog({f"{folder}/{name}": data for name, data in files.items()})
         except (ValueError, InvalidError) as error:
             raise _not_servable(skill, str(error).removeprefix(f"{folder}/SKILL.md: ")) from None

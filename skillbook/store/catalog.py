@@ -15,7 +15,7 @@ from skillbook.domain.derived_state import DerivedState
 from skillbook.domain.fields import skill_fields
 from skillbook.domain.ids import is_usable_id, name_suffix
 from skillbook.domain.policy import Policy
-from skillbook.domain.skill import Skill, State
+from skillbook.domain.skill import PROJECT, Skill, State
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.errors import GitError
 from skillbook.files import FileStamp
@@ -64,8 +64,9 @@ class CatalogEntry:
 class Catalog:
     """Reads each file at most once, so make a new one to see later changes."""
 
-    def __init__(self, layout: Layout, parse_cache: ParseCache) -> None:
+    def __init__(self, layout: Layout, parse_cache: ParseCache, layer: str = PROJECT) -> None:
         self.layout = layout
+        self.layer = layer
         self.parse_cache = parse_cache
         self.ledger = Ledger(layout, parse_cache)
         self.unreadable: dict[str, str] = {}
@@ -85,8 +86,12 @@ class Catalog:
         for path, fields in parsed.items():
             if "error" in fields:
                 self.unreadable[path] = fields["error"]
+                shown = path if self.layer == PROJECT else self.layout.root / path
                 _log.warning(
-                    "%s is left out, because it %s", path, fields["error"], extra={"left_out": path}
+                    "%s is left out, because it %s",
+                    shown,
+                    fields["error"],
+                    extra={"left_out": path},
                 )
             else:
                 skill = self._skill(fields, path, states[path])
@@ -128,21 +133,35 @@ class Catalog:
         named = self._by_name.get(ref.casefold(), [])
         return sorted(named, key=lambda entry: entry.skill.state != "live")
 
+    @property
+    def layers(self) -> tuple["Catalog", ...]:
+        """The books that are read through this catalog, the one that wins first."""
+        return (self,)
+
+    def layer_of(self, skill: Skill) -> "Catalog":
+        """The one of them that has the skill's files."""
+        return self
+
+    def overridden(self, skill: Skill) -> str | None:
+        """Why a higher layer keeps this live skill from being served."""
+        return None
+
     @cached_property
     def rejected_wording(self) -> "RejectedWording":
         from skillbook.store.rejected_wording import RejectedWording
 
         return RejectedWording(self.layout, self.ledger, self.parse_cache.of_tombstones)
 
-    def rejected_in(self, skill: Skill) -> list[str]:
-        """The tombstones whose wording is in this skill's main file."""
+    def rejected_in(self, skill: Skill, home: "Catalog | None" = None) -> list[str]:
+        """The tombstones whose wording is in the main file of a skill of this book, or `home`."""
+        home = home or self
         if not (wording := self.rejected_wording):
             return []
-        openings = self._openings.get(skill.path)
+        openings = home._openings.get(skill.path)
         if openings is not None and not wording.may_be_among(openings):
             return []
         try:
-            return wording.in_main_file(skill, self.text(skill.path))
+            return wording.in_main_file(skill, home.text(skill.path))
         except (OSError, SkillTextError):  # It has changed since the scan.
             return wording.in_texts(skill, (skill.lesson.text, skill.description))
 
@@ -214,7 +233,7 @@ class Catalog:
         if is_within(path, private):
             owner = fields["owner"] or path.removeprefix(private).split("/")[1]
             fields |= {"scope": "agent-private", "owner": owner}
-        return Skill(**fields, path=path, state=state)
+        return Skill(**fields, path=path, state=state, layer=self.layer)
 
     def _read(self, path: str) -> tuple[bytes, bool]:
         """While git is stopped at a conflict in the file, this checkout's side of it, and True."""

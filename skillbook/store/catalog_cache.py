@@ -26,11 +26,12 @@ class CatalogCache:
         self._watched = _stamps([*watched, *folders])
         self._checked_at = time.monotonic()
 
-    def is_current(self) -> bool:
+    def is_current(self, among: int = 0) -> bool:
         size = len(self.catalog.stamps) if self.catalog.is_scanned else 0
         if size < _LARGE_BOOK or _stamps(list(self._watched)) != self._watched:
             return False
-        if size > _HUGE_BOOK and time.monotonic() - self._checked_at < _SECONDS_BETWEEN_CHECKS:
+        is_huge = max(size, among) > _HUGE_BOOK
+        if is_huge and time.monotonic() - self._checked_at < _SECONDS_BETWEEN_CHECKS:
             return True
         started = time.monotonic()
         try:

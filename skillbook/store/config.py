@@ -4,12 +4,14 @@ import json
 import logging
 import re
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from skillbook.domain.naming import section_name
+from skillbook.domain.naming import is_valid_name, section_name
 from skillbook.domain.policy import Policy
+from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.errors import InvalidError
 
 FORMAT = 1
@@ -26,6 +28,7 @@ _KNOWN = {
     "lint",
     "sync",
     "models",
+    "include",
 }
 
 
@@ -33,6 +36,17 @@ _KNOWN = {
 class Template:
     body: str | None = None
     headings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Include:
+    """Another book that this one reads, as it was at one commit."""
+
+    name: str
+    source: str
+    commit: str
+    branch: str | None = None
+    """The branch or tag that an update follows, if it is not the source's default."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +65,7 @@ class Config:
     """The remote branch that the trunk syncs with, if its name differs."""
     models: dict[str, Any] = field(default_factory=dict)
     embedder: str | None = None
+    includes: tuple[Include, ...] = ()
 
     def is_trunk(self, branch: str | None) -> bool:
         """A clone of a spare branch has the trunk under that branch's name."""
@@ -164,7 +179,27 @@ def _config(settings: dict[str, Any], path: Path) -> Config:
         sync_branch=_value(_value(settings, "sync", {}), "branch", "") or None,
         models=_value(settings, "models", {}),
         embedder=_value(_value(settings, "models", {}), "embedder", "") or None,
+        includes=tuple(_includes(settings.get("include", {}), path)),
     )
+
+
+def is_include_name(name: str) -> bool:
+    return is_valid_name(name) and name not in (PROJECT, PERSONAL)
+
+
+def _includes(tables: Any, path: Path) -> Iterator[Include]:
+    """A mistake here costs only that book, so it is a warning."""
+    for name, table in tables.items() if isinstance(tables, dict) else [("", None)]:
+        given = table if isinstance(table, dict) else {}
+        source, commit, branch = (str(given.get(key, "")) for key in ("source", "commit", "branch"))
+        if is_include_name(name) and source and re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", commit):
+            yield Include(name, source, commit, branch or None)
+        else:
+            logging.getLogger("skillbook").warning(
+                "%s: [include.%s] is left out, because it needs a lower-case name, a source and a "
+                "full commit ID; delete it, and run `skillbook include SOURCE`",
+                *(path, name or "NAME"),
+            )
 
 
 def _policy(table: dict[str, Any]) -> Policy:

@@ -46,6 +46,14 @@ class Ledger:
                 by_skill.setdefault(record.skill, []).append(record)
         return by_skill
 
+    def skill_ids(self) -> set[str]:
+        """Every ID that has records here, whether or not its skill is in this book."""
+        layout, folder = self._layout, self._layout.folder("evidence")
+        names = (
+            n for shard in layout.names_in(folder) for n in layout.names_in(f"{folder}/{shard}")
+        )
+        return {*(name.removesuffix(".jsonl") for name in names), *self.unmerged, *self.added}
+
     def records(self, skill_id: str) -> list[Record]:
         # Moving records out of unmerged/ appends before it deletes, so this order misses none.
         waiting = self.unmerged.get(skill_id, [])

@@ -7,6 +7,8 @@ from skillbook.errors import NotFoundError
 from skillbook.git.repository import find_repository
 
 CONFIG_FILE = "skillbook.toml"
+INCLUDED_FOLDER = "skillbook/included"
+"""In the git directory that a book's worktrees share: a folder for each included commit."""
 HIDDEN_BOOK = ".skillbook"
 
 
@@ -30,6 +32,32 @@ def find_book(path: str | os.PathLike[str] | None = None, start: Path | None = N
         f"there is no book {where} {start} (no {CONFIG_FILE}); "
         "make one with `skillbook init`, or name one with --book"
     )
+
+
+def personal_book() -> Path | None:
+    """Where this user's own book is or would be. None if SKILLBOOK_PERSONAL turns it off."""
+    named = os.environ.get("SKILLBOOK_PERSONAL", "")
+    if named.lower() in ("off", "0", "false", "no"):
+        return None
+    data = os.environ.get("XDG_DATA_HOME") or "~/.local/share"
+    return Path(os.path.realpath(os.path.expanduser(named or f"{data}/skillbook/personal")))
+
+
+def existing_personal_book() -> Path | None:
+    folder = personal_book()
+    return folder if folder and os.path.isfile(folder / CONFIG_FILE) else None
+
+
+def find_book_or_personal(
+    path: str | os.PathLike[str] | None = None, start: Path | None = None
+) -> Path:
+    """Where no book is named and none is near, the personal one is all there is to read."""
+    try:
+        return find_book(path, start)
+    except NotFoundError:
+        if path or os.environ.get("SKILLBOOK_BOOK") or not (personal := existing_personal_book()):
+            raise
+        return personal
 
 
 def project_of(book: Path) -> Path:

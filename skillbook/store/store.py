@@ -9,17 +9,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.errors import GitError, SkillbookError
 from skillbook.git.repository import find_repository
 from skillbook.store.catalog import Catalog
 from skillbook.store.catalog_cache import CatalogCache
 from skillbook.store.layout import Layout, shard
-from skillbook.store.locate import CONFIG_FILE
+from skillbook.store.locate import (
+    CONFIG_FILE,
+    INCLUDED_FOLDER,
+    existing_personal_book,
+    personal_book,
+)
 from skillbook.store.parse_cache import ParseCache
 
 if TYPE_CHECKING:
     from skillbook.git.runner import Git
     from skillbook.git.transaction import Transaction
+    from skillbook.store.layers import LayeredCatalog
 
 LINKS_FILE = "links.json"
 """In the local folder: the agents' folders that hold links to this book's skills."""
@@ -36,6 +43,9 @@ class Store:
         self._layout = Layout.load(root)
         self.parse_cache = ParseCache(self.local_folder if self.repository else None)
         self._cached: CatalogCache | None = None
+        self.layer: str = PERSONAL if root == personal_book() else PROJECT
+        self._others: dict[tuple[str, Path], Store] = {}
+        self._layered: LayeredCatalog | None = None
 
     @property
     def layout(self) -> Layout:
@@ -73,19 +83,66 @@ class Store:
         """For what is keyed by content, and so holds for every worktree."""
         return self.repository.common_dir / "skillbook" if self.repository else self.local_folder
 
-    def catalog(self) -> Catalog:
-        """The skills as they are now. It recovers a killed write, and waits for no live one."""
+    def catalog(self, among: int = 0) -> Catalog:
+        """The skills as they are now. It recovers a killed write, and waits for no live one.
+
+        `among` is the number of skills in all the layers that are read together.
+        """
         if self.repository and self._journal_folder.exists():
             try:
                 self._recover_killed_write()
             except SkillbookError as error:
                 logging.getLogger("skillbook").warning("%s", error)
         cached, layout = self._cached, self.layout
-        if not (cached and cached.catalog.layout is layout and cached.is_current()):
+        if not (cached and cached.catalog.layout is layout and cached.is_current(among)):
             git_dir = self.repository.git_dir if self.repository else self.root
             watched = [f"{git_dir}/{name}" for name in ("index", "HEAD", "skillbook")]
-            self._cached = cached = CatalogCache(Catalog(layout, self.parse_cache), watched)
+            self._cached = cached = CatalogCache(self.new_catalog(), watched)
         return cached.catalog
+
+    def new_catalog(self) -> Catalog:
+        return Catalog(self.layout, self.parse_cache, self.layer)
+
+    def layered_catalog(self) -> Catalog:
+        """The skills of all layers. For a book with no others, this is `catalog()`."""
+        if not (others := self.other_layers()):
+            return self.catalog()
+        from skillbook.store.layers import LayeredCatalog
+
+        known = self._layered
+        size = len(known.entries) if known and known.is_scanned else 0
+        own, *rest = catalogs = tuple(store.catalog(size) for store in (self, *others))
+        if not (known and known.layers == catalogs):
+            self._layered = known = LayeredCatalog(own, rest)
+        return known
+
+    def other_layers(self) -> list["Store"]:
+        """The personal book, then the included ones. One that cannot be read costs a warning."""
+        if self.layer != PROJECT or not self.repository:
+            return []
+        personal = existing_personal_book()
+        places = [(PERSONAL, personal)] if personal and personal != self.root else []
+        places += [(i.name, self.included_folder(i.commit)) for i in self.layout.config.includes]
+        return list(filter(None, (self._other_layer(*place) for place in places)))
+
+    def included_folder(self, commit: str) -> Path:
+        repository = self.repository or self.git.repository
+        return repository.common_dir / INCLUDED_FOLDER / commit
+
+    def _other_layer(self, name: str, root: Path) -> "Store | None":
+        try:
+            if (name, root) not in self._others:
+                self._others[name, root] = (
+                    Store(root) if name == PERSONAL else IncludedStore(root, name)
+                )
+            store = self._others[name, root]
+            return store if store.layout else None
+        except (SkillbookError, OSError) as error:
+            fetch = "this clone has no copy of it; run `skillbook include` to fetch it"
+            logging.getLogger("skillbook").warning(
+                "the book %r is left out: %s", name, error if name == PERSONAL else fetch
+            )
+            return None
 
     @contextlib.contextmanager
     def locked(self, wait: float = _LOCK_WAIT_SECONDS) -> Iterator["Transaction"]:
@@ -146,6 +203,19 @@ class Store:
     def _journal_folder(self) -> Path:
         # One for the whole worktree, because books in one worktree share its index.
         return self.local_folder.parent / "pending"
+
+
+class IncludedStore(Store):
+    """The unpacked files of one commit of an included book. They never change."""
+
+    def __init__(self, root: Path, name: str) -> None:
+        super().__init__(root, in_git=False)
+        self.layer = name
+        self.parse_cache = ParseCache(root.with_suffix(".cache"))
+        self._catalog = self.new_catalog()
+
+    def catalog(self, among: int = 0) -> Catalog:
+        return self._catalog
 
 
 class _BusyError(GitError):

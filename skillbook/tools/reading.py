@@ -104,6 +104,7 @@ class ReadTools:
             "id": found.id,
             "name": found.name,
             "description": _listed(found)["description"],
+            "layer": found.layer,
             "status": found.status,
             "effectiveness": round(found.effectiveness, 3),
             "section": found.section,
@@ -154,7 +155,7 @@ def _listed(skill: Skill) -> ListedSkill:
     description = skill.description
     if len(description) > DESCRIPTION_CHARACTERS:
         description = clip(description, DESCRIPTION_CHARACTERS)
-    return {"name": skill.name, "description": description}
+    return {"name": skill.name, "description": description, "layer": skill.layer}
 
 
 def _found(skill: Skill) -> FoundSkill:

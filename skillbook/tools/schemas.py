@@ -56,6 +56,7 @@ LessonOrText = Annotated[LessonInput, BeforeValidator(_as_lesson)]
 class ListedSkill(TypedDict):
     name: str
     description: str
+    layer: str
 
 
 class SkillListing(TypedDict):

@@ -4,12 +4,14 @@ import os
 import time
 
 from skillbook.files import file_stamp
-from skillbook.store.locate import CONFIG_FILE
+from skillbook.git.repository import Repository, find_repository
+from skillbook.store.locate import CONFIG_FILE, INCLUDED_FOLDER, existing_personal_book
 from skillbook.triggers.index import TriggerIndex, write_index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from pathlib import Path
 
     from skillbook.agents.hooks.event import HookEvent
     from skillbook.agents.hooks.state import HookState
@@ -39,15 +41,24 @@ def compile_index(
 
 
 def book_stamp(state: "HookState") -> object:
-    """The day, and the files that change with the commit: every write and every pull makes one."""
-    git_dir, common_dir = state.repository.git_dir, state.repository.common_dir
+    """The day, and what changes with the commit of any layer."""
+    stamps = [_commit_stamp(state.book, state.repository)]
+    if (personal := existing_personal_book()) and (repository := find_repository(personal)):
+        stamps.append(_commit_stamp(personal, repository))
+    return time.gmtime()[:3], stamps
+
+
+def _commit_stamp(book: "Path", repository: Repository) -> object:
+    """Every write and every pull makes a commit. Fetching an included book makes a folder."""
+    git_dir, common_dir = repository.git_dir, repository.common_dir
     with open(f"{git_dir}/HEAD", "rb") as file:
         head = os.fsdecode(file.read()).strip()
     files = (
-        f"{state.book}/{CONFIG_FILE}",
+        f"{book}/{CONFIG_FILE}",
+        f"{common_dir}/{INCLUDED_FOLDER}",
         f"{common_dir}/{head.removeprefix('ref: ')}",
         f"{common_dir}/packed-refs",
         f"{common_dir}/reftable/tables.list",
         f"{git_dir}/reftable/tables.list",
     )
-    return time.gmtime()[:3], head, [file_stamp(path) for path in files if os.path.isfile(path)]
+    return head, [file_stamp(path) for path in files if os.path.exists(path)]

@@ -22,7 +22,7 @@ _PROPOSE = (
 def at_start(event: HookEvent, state: HookState) -> HookReply:
     """Also after compaction, and for a subagent. A resumed session gets only what it lacks."""
     book, stamp = _book(event, state), book_stamp(state)
-    catalog, skills = book._store.catalog(), book._reader.current()
+    catalog, skills = book._reader.catalog(), book._reader.current()
     is_main = event.name == "start" and not event.subagent
     log = SessionLog(state.log_file(event.session) if is_main or event.subagent else None)
     with log as events:

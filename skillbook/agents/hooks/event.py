@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from skillbook.agents.hooks import agent_input
-from skillbook.store.locate import find_book
+from skillbook.store.locate import find_book, find_book_or_personal
 
 EVENTS = ("start", "subagent", "prompt", "tool", "result", "stop", "end")
 """`tool` comes before a tool call and `result` after it. `stop` ends a turn, `end` a session."""
@@ -63,7 +63,7 @@ class HookEvent:
     def find_book(self) -> Path:
         """A relative `--book` starts at the project's top, wherever the agent has moved to."""
         if not self.named_book:
-            return find_book(start=self.folder)
+            return find_book_or_personal(start=self.folder)
         named = Path(self.named_book).expanduser()
         places = (folder / named for folder in (self.folder, *self.folder.parents))
         return find_book(next(filter(os.path.isdir, places), named))

@@ -19,7 +19,7 @@ def news_line(catalog: Catalog, skills: Sequence[Skill], told_file: Path) -> str
     learned = [skill for skill in unseen if _is_by_agent(catalog, skill)]
     if unseen:
         write_atomically(told_file, "\n".join(told | {s.id for s in unseen}).encode())
-    waiting = sum(not entry.lapses for entry in catalog.inbox.values())
+    waiting = sum(not entry.lapses for layer in catalog.layers for entry in layer.inbox.values())
     waiting += sum(skill.status == "disputed" for skill in skills)
     parts = []
     if learned:
