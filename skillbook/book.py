@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, cast
 
 from skillbook.domain.actor import Actor
-from skillbook.errors import NotFoundError
+from skillbook.errors import InvalidError, NotFoundError
 from skillbook.recall.reader import Day, Reader, filter_skills
 from skillbook.recall.search.resources import SearchResources
 from skillbook.store.locate import find_book, project_of
@@ -71,10 +71,20 @@ class Book:
         self._store = reader.store
 
     @classmethod
-    def init(cls, path: PathLike | None = None, *, in_tree: bool = False) -> Self:
-        """Make a book, in a repository of its own or, with `in_tree`, in the one around it."""
-        from skillbook.curation.new_book import create_book
+    def init(
+        cls, path: PathLike | None = None, *, in_tree: bool = False, personal: bool = False
+    ) -> Self:
+        """Make a book, in a repository of its own or, with `in_tree`, in the one around it.
 
+        With `personal`, make or open this user's own book, which every project reads with its own.
+        """
+        from skillbook.curation.new_book import create_book
+        from skillbook.curation.personal import create_personal_book
+
+        if personal and (path or in_tree):
+            raise InvalidError("only SKILLBOOK_PERSONAL can say where the personal book is kept")
+        if personal:
+            return cls.open(create_personal_book())
         return cls.open(create_book(None if path is None else Path(path), in_tree=in_tree))
 
     @classmethod
@@ -204,7 +214,8 @@ class Book:
         from skillbook.store.runs import with_quotes
 
         story = provenance_of(*self._reader.one(ref, any_state=True), self._reader.actor)
-        runs = story.runs if self.agent else with_quotes(self._store, story.skill.id, story.runs)
+        store = self._store.of_layer(story.skill.layer)
+        runs = story.runs if self.agent else with_quotes(store, story.skill.id, story.runs)
         return replace(story, runs=runs)
 
     def log(self, ref: str | None = None, limit: int = 20) -> builtins.list[LogEntry]:
@@ -215,12 +226,9 @@ class Book:
 
     def review(self) -> builtins.list[ReviewItem]:
         """What waits for a person: the inbox, disputed skills, then unconfirmed lessons."""
-        from skillbook.curation.review.items import review_items
-        from skillbook.store.draft import Draft
-        from skillbook.store.runs import with_quotes
+        from skillbook.curation.review.items import review_layers
 
-        items = review_items(Draft(self._store.catalog(), self._reader.actor))
-        return [replace(i, evidence=with_quotes(self._store, i.id, i.evidence)) for i in items]
+        return review_layers(self._store, self._reader.actor)
 
     def diff(self, revisions: str) -> BookDiff:
         """What became of the lessons between `A..B`, `A...B`, or `A` and the working files."""
@@ -320,7 +328,7 @@ class Book:
         """Remove a text from every file. `yes` confirms `history`, or a short or common text."""
         from skillbook.curation.purge.run import purge
 
-        return purge(self._writer, text, history=history, dry_run=dry_run, yes=yes)
+        return purge(self._writer.alone, text, history=history, dry_run=dry_run, yes=yes)
 
     def commit(self, *, dry_run: bool = False) -> DeltaResult:
         """Take the edits and deletions that were made by hand through the gate."""
@@ -399,7 +407,7 @@ class Book:
         from skillbook.learning.trigger_source import trigger_source
 
         return refine(
-            self._writer,
+            self._writer.alone,
             budget=budget,
             include_new=include_new,
             dry_run=dry_run,
@@ -473,6 +481,6 @@ class Book:
 
     @property
     def _writer(self) -> Writer:
-        from skillbook.curation.upkeep import open_writer
+        from skillbook.curation.personal import layered_writer
 
-        return open_writer(self._reader.resources, self._reader.actor)
+        return layered_writer(self._reader.resources, self._reader.actor)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from skillbook.domain.skill import About, Scope
+from skillbook.domain.skill import About, Scope, WritableLayer
 
 if TYPE_CHECKING:
     from skillbook.evaluation.adapt import Adaptation
@@ -31,6 +31,8 @@ class SkillOptions(TypedDict, total=False):
     valid_until: date | str | None
     pinned: bool | None
     about: About | None
+    layer: WritableLayer | None
+    """Where a new skill goes, if `about` should not decide. In an update, it moves the skill."""
     when: Sequence[Mapping[str, str | bool]] | None
     stop: bool | None
     reason: str | None

@@ -14,7 +14,9 @@ import typer
 from skillbook.book import Book
 from skillbook.domain import limits
 from skillbook.domain.naming import clip
+from skillbook.domain.skill import PROJECT
 from skillbook.errors import InvalidError
+from skillbook.store.locate import find_book_or_personal
 from skillbook.text.plural import count as count
 
 if TYPE_CHECKING:
@@ -74,6 +76,16 @@ def open_book(
     return book.as_of(as_of) if as_of else book
 
 
+def open_layers(
+    path: Path | None,
+    agent: str | None = None,
+    namespace: str | None = None,
+    as_of: str | None = None,
+) -> Book:
+    """For a command that adds no lesson, the personal book will do where there is no other."""
+    return open_book(find_book_or_personal(path), agent, namespace, as_of)
+
+
 def say(text: str = "") -> None:
     print(_printable(text), flush=True)
 
@@ -90,6 +102,7 @@ def say_results(results: Iterable["Result"]) -> None:
     for result in results:
         subject = "  ".join(dict.fromkeys(filter(None, (result.id, result.name))))
         line = f"{result.outcome:<9} {result.op:<7} {subject}".rstrip()
+        line += "" if result.layer in (None, PROJECT) else f"  (layer: {result.layer})"
         if result.outcome == "invalid":
             warn(f"error: {result.op}: {result.reason}")
         else:

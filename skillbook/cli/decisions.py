@@ -12,7 +12,7 @@ from skillbook.cli.common import (
     ReasonOption,
     RefArgument,
     finish,
-    open_book,
+    open_layers,
 )
 
 Ids = Annotated[
@@ -40,7 +40,9 @@ def vote(
     as_json: JsonOption = False,
 ) -> None:
     """Record that a skill was helpful or harmful."""
-    finish(open_book(book, agent, namespace).vote(ref, verdict, task=task, reason=reason), as_json)
+    finish(
+        open_layers(book, agent, namespace).vote(ref, verdict, task=task, reason=reason), as_json
+    )
 
 
 def approve(
@@ -56,7 +58,7 @@ def approve(
     as_json: JsonOption = False,
 ) -> None:
     """Accept a proposal from the inbox, or mark a skill as verified."""
-    finish(open_book(book, agent).approve(*ids, force=force), as_json)
+    finish(open_layers(book, agent).approve(*ids, force=force), as_json)
 
 
 def dismiss(
@@ -70,7 +72,7 @@ def dismiss(
 
     Nothing is blocked. To keep a lesson out of the book for good, use `skillbook reject`.
     """
-    finish(open_book(book, agent).dismiss(*ids, reason=reason), as_json)
+    finish(open_layers(book, agent).dismiss(*ids, reason=reason), as_json)
 
 
 def reject(
@@ -87,7 +89,7 @@ def reject(
     lessons against it. To discard a proposal without blocking it, use `skillbook dismiss`.
     """
     operations = [{"op": "reject", "skill": ref, "reason": reason} for ref in refs]
-    finish(open_book(book, agent, namespace).apply(operations), as_json)
+    finish(open_layers(book, agent, namespace).apply(operations), as_json)
 
 
 def restore(
@@ -99,7 +101,7 @@ def restore(
 ) -> None:
     """Bring back a rejected or archived skill."""
     operations = [{"op": "restore", "skill": ref, "reason": reason} for ref in refs]
-    finish(open_book(book, agent).apply(operations), as_json)
+    finish(open_layers(book, agent).apply(operations), as_json)
 
 
 def undo(
@@ -114,4 +116,4 @@ def undo(
 
     Any skill that the change added is moved to the archive.
     """
-    finish(open_book(book, agent).undo(delta), as_json)
+    finish(open_layers(book, agent).undo(delta), as_json)

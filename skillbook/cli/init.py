@@ -24,6 +24,10 @@ def init(
             help="Keep the book in the project's own repository, with the skills that are there.",
         ),
     ] = False,
+    personal: Annotated[
+        bool,
+        typer.Option("--personal", help="Create your own book, which all your projects read."),
+    ] = False,
     ci: Annotated[
         Literal["github", "gitlab"] | None,
         typer.Option(
@@ -43,7 +47,8 @@ def init(
         raise typer.BadParameter("--ci-source needs --ci github or --ci gitlab")
     if folder and book and folder.resolve() != book.resolve():
         raise typer.BadParameter("DIR and --book name two folders; keep one")
-    made = Book.init(folder or book or os.environ.get("SKILLBOOK_BOOK") or None, in_tree=in_tree)
+    named = None if personal else os.environ.get("SKILLBOOK_BOOK") or None
+    made = Book.init(folder or book or named, in_tree=in_tree, personal=personal)
     pipeline = None
     if ci:
         from skillbook.exchange.pipelines import write_pipeline
@@ -52,9 +57,11 @@ def init(
     if as_json:
         say_json({"path": str(made.path), **({"pipeline": str(pipeline)} if pipeline else {})})
         return
-    skills = len(made.list())
+    skills = len(made._reader.alone.skills())
     say(f"The book at {made.path} has {count(skills, 'skill')}.")
     if pipeline:
         say(f"Its pipeline is {pipeline}; read it, then commit it with git.")
-    if not skills:
+    if personal and not skills:
+        warn("Next: `skillbook add --personal TEXT`.")
+    elif not skills:
         warn("Next: `skillbook install AGENT`, `skillbook learn RUNS` or `skillbook add TEXT`.")

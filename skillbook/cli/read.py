@@ -16,7 +16,7 @@ from skillbook.cli.common import (
     RefArgument,
     ValidAtOption,
     count,
-    open_book,
+    open_layers,
     say,
     say_json,
     warn,
@@ -60,7 +60,7 @@ def list_skills(
     as_json: JsonOption = False,
 ) -> None:
     """List the skills."""
-    skills = open_book(book, agent, namespace, as_of).list(
+    skills = open_layers(book, agent, namespace, as_of).list(
         section=section,
         tag=tag,
         status=status,
@@ -98,7 +98,7 @@ def search(
     With --command, --edit, --error or --prompt, it shows instead the skills that the query
     triggers, three at most, as a hook would choose them.
     """
-    opened, text = open_book(book, agent, namespace, as_of), " ".join(query)
+    opened, text = open_layers(book, agent, namespace, as_of), " ".join(query)
     if command or edit or error or prompt or content:
         filtered = section or tag or valid_at or min_effectiveness is not None
         if filtered or command + edit + error + prompt != 1:
@@ -144,7 +144,7 @@ def get(
     as_json: JsonOption = False,
 ) -> None:
     """Show a skill, or one of its files."""
-    opened = open_book(book, agent, namespace, as_of)
+    opened = open_layers(book, agent, namespace, as_of)
     skill = opened.get(ref, any_state=any_state, valid_at=valid_at)
     data = opened.get_file(ref, file, any_state=any_state, valid_at=valid_at) if file else None
     if as_json:
@@ -173,7 +173,7 @@ def context(
     as_json: JsonOption = False,
 ) -> None:
     """Print the playbook for a prompt, within a token budget."""
-    opened = open_book(book, agent, namespace, as_of)
+    opened = open_layers(book, agent, namespace, as_of)
     text = opened.context(" ".join(task or ()), budget, valid_at=valid_at)
     if as_json:
         say_json(text.to_dict())

@@ -13,7 +13,7 @@ from skillbook.cli.common import (
     JsonOption,
     ReasonOption,
     finish,
-    open_book,
+    open_layers,
     say,
     say_json,
     warn,
@@ -60,7 +60,7 @@ def review(
     bulk = [verdict for verdict, wanted in verdicts.items() if wanted]
     if len(bulk) + bool(prompts) > 1 or (prompts and as_json):
         raise typer.BadParameter("give one verdict for all, or --walk without --json")
-    opened = open_book(book, agent)
+    opened = open_layers(book, agent)
     items = _chosen(opened.review(), ids or [], by)
     in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     if bulk:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from skillbook.book import Book
 from skillbook.cli.common import (
     AgentOption,
     BookOption,
@@ -66,7 +65,7 @@ def serve(
     from skillbook.tools.toolbox import DEFAULT_AGENT
 
     name = (agent or "").strip() or DEFAULT_AGENT
-    opened = cache(lambda: Book.open(book, agent=name, namespace=namespace))
+    opened = cache(lambda: open_layers(book, name, namespace))
     try:
         opened()
     except (SkillbookError, OSError) as error:

@@ -4,11 +4,15 @@ import json
 import logging
 import os
 import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
 
 import typer
 
+from skillbook.book import Book
 from skillbook.cli import trigger_options as triggers
 from skillbook.cli.common import (
     AgentOption,
@@ -20,13 +24,15 @@ from skillbook.cli.common import (
     RefArgument,
     finish,
     open_book,
+    open_layers,
     read_input,
     read_text,
     warn,
 )
 from skillbook.cli.model_options import ModelOption
 from skillbook.domain import limits
-from skillbook.errors import InvalidError
+from skillbook.errors import InvalidError, NotFoundError
+from skillbook.store.locate import find_book, find_book_or_personal
 
 
 def _text_option(*names: str, help: str) -> Any:
@@ -116,6 +122,14 @@ def add(
             help="Replace this skill, which is archived. Its votes do not carry over.",
         ),
     ] = None,
+    personal: Annotated[
+        bool,
+        typer.Option("--personal", help="Keep it in your own book, which all your projects read."),
+    ] = False,
+    machine: Annotated[
+        bool,
+        typer.Option("--machine", help="Keep it in your own book, for this machine alone."),
+    ] = False,
     reason: ReasonOption = None,
     dry_run: DryRunOption = False,
     book: BookOption = None,
@@ -131,7 +145,25 @@ def add(
         "skill": supersedes,
         **_fields(ctx, text, file),
     }
-    finish(open_book(book, agent, namespace).apply([op], dry_run=dry_run), as_json, dry_run=dry_run)
+    if personal or machine:
+        op["about"] = "machine" if machine else "person"
+    with _book_to_add_to(book, personal or machine, dry_run) as path:
+        result = open_book(path, agent, namespace).apply([op], dry_run=dry_run)
+    finish(result, as_json, dry_run=dry_run)
+
+
+@contextmanager
+def _book_to_add_to(named: Path | None, personal: bool, dry_run: bool) -> Iterator[Path]:
+    """A personal lesson needs no project, and a dry run makes no personal book."""
+    with ExitStack() as stack:
+        try:
+            path = find_book_or_personal(named) if personal else find_book(named)
+        except NotFoundError:
+            if not personal or named or os.environ.get("SKILLBOOK_BOOK"):
+                raise
+            scratch = stack.enter_context(TemporaryDirectory()) if dry_run else None
+            path = Book.init(scratch, personal=not dry_run).path
+        yield path
 
 
 def update(
@@ -141,6 +173,10 @@ def update(
     file: FileOption = None,
     body: Annotated[
         str | None, _text_option("--body", help="Replace the whole body, including its headings.")
+    ] = None,
+    layer: Annotated[
+        Literal["project", "personal"] | None,
+        typer.Option(case_sensitive=False, help="Move the skill to this book, with its evidence."),
     ] = None,
     error_pattern: Wrong = None,
     correct_approach: Works = None,
@@ -175,10 +211,11 @@ def update(
 
     Triggers that you give take the place of all those that it had.
     """
-    op = {"op": "update", "skill": ref, "body": body, **_fields(ctx, text, file)}
+    op = {"op": "update", "skill": ref, "body": body, "layer": layer, **_fields(ctx, text, file)}
     if namespace and scope and scope.lower() != "global":
         op["namespace"] = namespace
-    finish(open_book(book, agent, namespace).apply([op], dry_run=dry_run), as_json, dry_run=dry_run)
+    result = open_layers(book, agent, namespace).apply([op], dry_run=dry_run)
+    finish(result, as_json, dry_run=dry_run)
 
 
 def apply(

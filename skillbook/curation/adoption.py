@@ -47,7 +47,7 @@ def record_origin(
 
 def adopt_unrecorded(draft: Draft, entry: CatalogEntry) -> CatalogEntry:
     """A skill copied in with its ID keeps the counters that it came with."""
-    if entry.derived.has_origin:
+    if entry.derived.has_origin or entry.skill.layer != draft.catalog.layer:
         return entry
     record_origin(draft, entry.written, source="adopted")
     return draft.entry(entry.written.id)

@@ -9,6 +9,7 @@ from skillbook.curation.adoption import adopt_unrecorded
 from skillbook.domain.actor import Actor, Audience
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.record import Source
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.changes import Blob
 from skillbook.recall.lookup import pick_skill
@@ -44,9 +45,21 @@ class WriteRequest:
 class WriteContext:
     """The gate is imported on first use, because a vote does without it."""
 
-    def __init__(self, store: Store, actor: Actor, vectors: Callable[[], "VectorCache"]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        actor: Actor,
+        vectors: Callable[[], "VectorCache"],
+        others: Sequence[Catalog] = (),
+    ) -> None:
         self.store = store
-        self.draft = Draft(Catalog(store.layout, store.parse_cache), actor)
+        self.draft = Draft(store.new_catalog(), actor, others)
+        self.personal_catalog = next((other for other in others if other.layer == PERSONAL), None)
+        self.open_personal: Callable[[], WriteContext] | None = None
+        """The writer sets it, unless this write is to the one book alone."""
+        self.opened_personal: WriteContext | None = None
+        self.repeats_personal = False
+        """A team's own files may say what this user's personal book says already."""
         self.vectors = vectors
         self.latest_votes: dict[str, dict[tuple[str, str], str]] = {}
         """By skill, then by voter and task."""
@@ -60,6 +73,9 @@ class WriteContext:
             from skillbook.curation.gate.duplicate_index import DuplicateIndex
 
             self._duplicates = DuplicateIndex(self.draft, self.vectors())
+            for entry in self.draft.of_other_layers():
+                if entry.written.id and self._matters_here(entry.skill):
+                    self._duplicates.add_skill(entry)
         return self._duplicates
 
     @cached_property
@@ -67,6 +83,57 @@ class WriteContext:
         from skillbook.curation.gate.gate import Gate
 
         return Gate(self.draft, self.duplicates, self.rulings)
+
+    def _matters_here(self, skill: Skill) -> bool:
+        if skill.state == "rejected":
+            return True
+        ignored = self.repeats_personal and skill.layer == PERSONAL
+        return not (ignored or self.draft.all_layers.overridden(skill))
+
+    def personal(self) -> "WriteContext":
+        """The part of this write that goes to the personal book, which is locked from now on."""
+        if not self.open_personal:
+            return self
+        self.opened_personal = self.opened_personal or self.open_personal()
+        self.opened_personal.rulings = self.rulings
+        return self.opened_personal
+
+    def holder(self, ref: str) -> "WriteContext":
+        """The part of this write that may change the skill or the inbox entry."""
+        if not (self.personal_catalog or self.opened_personal) or self.draft.waiting(ref):
+            return self
+        try:
+            layer = pick_skill(ref, self.draft.find(ref), self.draft.actor).skill.layer
+        except NotFoundError:
+            layer = self.layer_of(ref)
+        is_new = self.opened_personal and self.opened_personal.draft.is_rewritten(ref)
+        return self.personal() if is_new or layer == PERSONAL else self
+
+    def layer_of(self, ref: str | None) -> str:
+        """The layer of the skill or inbox entry with this ID, after what this write has done."""
+        new = self.opened_personal and self.opened_personal.draft
+        if new and (ref in new.rewrites or ref in new.held or ref in new.released):
+            return PERSONAL
+        if self.personal_catalog and ref in self.personal_catalog.inbox:
+            return PERSONAL
+        return self.draft.other_layer(ref) or self.store.layer
+
+    def is_private(self, ref: str | None) -> bool:
+        """Whether it is in the personal book, and so may not be named in this one's files."""
+        return self.layer_of(ref) == PERSONAL != self.store.layer
+
+    def require_own(self, entry: CatalogEntry) -> None:
+        skill = entry.skill
+        if skill.layer in (PROJECT, PERSONAL) and skill.layer != self.store.layer:
+            raise InvalidError(
+                f"{skill.name} is in the {skill.layer} book; bring it here first with "
+                f"`skillbook update {skill.id} --layer {self.store.layer}`"
+            )
+        if skill.layer != self.store.layer:
+            raise InvalidError(
+                f"{skill.name} is in the included book {skill.layer}, which is read-only; a person "
+                f"can reject it here, or copy it with `skillbook update {skill.id} --layer project`"
+            )
 
     def target(self, ref: str) -> CatalogEntry:
         """The skill that an operation names, in any state."""

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from skillbook.curation.commit_text import body_lines, subject_of
 from skillbook.curation.context import WriteContext
 from skillbook.domain.actor import Actor
 from skillbook.domain.result import DeltaResult, NotApplied, Result
+from skillbook.domain.skill import PERSONAL
 from skillbook.errors import EmbedderError, InvalidError, NotFoundError
 from skillbook.git.runner import GitStatus
 from skillbook.git.transaction import Transaction
@@ -48,12 +49,19 @@ class Writer:
     after_commit: Callable[[Draft, GitStatus], None]
     before_unlock: Callable[[Store, Collection[str] | None], None]
     """Is given the IDs of the skills that have changed, or None if any may have."""
+    personal: Callable[[bool], "Writer"] | None = None
+    """Gives the personal book's writer, and is told if this is a dry run. Without it, a write
+    sees no other layer."""
+
+    @property
+    def alone(self) -> "Writer":
+        return replace(self, personal=None)
 
     def write(
         self, op: str, plan: Plan, *, dry_run: bool = False, judges_text: bool = True
     ) -> DeltaResult:
         if dry_run:
-            context = self.new_context()
+            context = self.layered_context(None)
             if judges_text and self.store.repository:
                 self.before_text(context)
             return DeltaResult(tuple(_run_plan(op, plan, context).results))
@@ -75,7 +83,7 @@ class Writer:
                 with downloads_raise(refusal):
                     if judges_text:
                         locked.catch_up()
-                    result = locked.commit(op, plan)
+                    result = locked.commit(op, plan, layered=True)
             except DownloadNeeded:
                 return None
             if judges_text and result.commit:
@@ -91,7 +99,27 @@ class Writer:
             self.before_unlock(self.store, locked.changed if only_plans else None)
 
     def new_context(self) -> WriteContext:
+        """Sees this book alone, as a merge must: one user's layers decide nothing for a team."""
         return WriteContext(self.store, self.actor(), self.vectors)
+
+    def layered_context(self, lock: Callable[["Writer"], None] | None) -> WriteContext:
+        """`lock` is called with the personal book's writer, before that book is read to write."""
+        if not (personal := self.personal) or self.store.layer == PERSONAL:
+            return self.new_context()
+        others = [store.catalog() for store in self.store.other_layers()]
+        context = WriteContext(self.store, self.actor(), self.vectors, others)
+
+        def open_personal() -> WriteContext:
+            writer = personal(lock is None)
+            if lock:
+                lock(writer)
+            rest = [context.draft.catalog, *(c for c in others if c.layer != PERSONAL)]
+            opened = WriteContext(writer.store, writer.actor(), self.vectors, rest)
+            opened.draft.id = context.draft.id  # One delta, which `undo` takes back whole.
+            return opened
+
+        context.open_personal = open_personal
+        return context
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,22 +130,57 @@ class LockedWriter:
     transaction: Transaction
     changed: set[str] = field(default_factory=set)
 
-    def commit(self, op: str, plan: Plan) -> DeltaResult:
-        context = self.writer.new_context()
-        draft, planned = context.draft, _run_plan(op, plan, context)
-        results = tuple(planned.results)
-        refused = not planned.independent and any(r.outcome == "invalid" for r in results)
-        if refused or not (draft.touched or draft.changes.files):
-            return DeltaResult(results)
-        status = plan_file_changes(draft, context.store.git)
+    def commit(self, op: str, plan: Plan, *, layered: bool = False) -> DeltaResult:
+        """A project's lock is always taken before the personal one, so no two writes deadlock."""
+        with ExitStack() as locks:
+            personal: list[LockedWriter] = []
+
+            def lock(writer: Writer) -> None:
+                personal.append(locks.enter_context(writer.locked(only_plans=True)))
+                writer.store.refuse_if_unwritable()
+                personal[0].catch_up()
+
+            context = self.writer.layered_context(lock) if layered else self.writer.new_context()
+            planned = _run_plan(op, plan, context)
+            results = tuple(planned.results)
+            if not planned.independent and any(r.outcome == "invalid" for r in results):
+                return DeltaResult(results)
+            shared = [r for r in results if r.layer != PERSONAL]
+            parts = [(self, context.draft, replace(planned, results=shared))]
+            if opened := context.opened_personal:
+                private = PlanResult([r for r in results if r.layer == PERSONAL])
+                # A crash in between must lose no lesson: a run is noted, and a skill that moves
+                # leaves its old place, only after the other book has it.
+                moves_here = opened.draft.touched.keys() & context.draft.rewrites.keys()
+                parts.insert(1 if moves_here else 0, (personal[0], opened.draft, private))
+            # Both are planned before either is committed, since planning may still refuse.
+            steps = [(locked, locked._prepare(draft, part)) for locked, draft, part in parts]
+            commits = {locked is self: step() for locked, step in steps if step}
+        commit = commits.get(True) or commits.get(False)
+        return DeltaResult(results, commit, context.draft.id if commit else None)
+
+    def _prepare(self, draft: Draft, planned: PlanResult) -> Callable[[], str] | None:
+        """What commits the draft, if that changes any file."""
+        if not (draft.touched or draft.changes.files):
+            return None
+        status = plan_file_changes(draft, self.writer.store.git)
         if not draft.changes.files:
-            return DeltaResult(results)
-        subject, lines = planned.subject or subject_of(draft, results), body_lines(results)
+            return None
+        subject = (
+            planned.subject
+            or subject_of(draft, planned.results)
+            or "Record a change in another layer"
+        )
+        lines = body_lines(planned.results)
         message = commit_message(subject, lines, draft.id, draft.actor, planned.runs)
-        self.changed.update(draft.touched)
-        commit = self.transaction.commit(draft.changes, message, status)
-        self.writer.after_commit(draft, status)
-        return DeltaResult(results, commit, draft.id)
+
+        def commit() -> str:
+            self.changed.update(draft.touched)
+            made = self.transaction.commit(draft.changes, message, status)
+            self.writer.after_commit(draft, status)
+            return made
+
+        return commit
 
     def catch_up(self) -> DeltaResult:
         """Commit the `before_text` plan. Nobody asked for it, so each result is a warning."""
@@ -133,6 +196,9 @@ def _run_plan(op: str, plan: Plan, context: WriteContext) -> PlanResult:
         planned = plan(context)
     except (InvalidError, NotFoundError) as error:
         return PlanResult([Result(op, "invalid", reason=str(error))])
+    if context.draft.layered or context.opened_personal:
+        placed = (replace(r, layer=r.layer or context.layer_of(r.id)) for r in planned.results)
+        planned = replace(planned, results=list(placed))
     first = next((n for n, r in enumerate(planned.results, 1) if r.outcome == "invalid"), None)
     if first is None or planned.independent:
         return planned

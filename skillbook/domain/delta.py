@@ -24,7 +24,7 @@ from skillbook.domain.dates import parse_date
 from skillbook.domain.fields import split_tags
 from skillbook.domain.lesson import Lesson
 from skillbook.domain.naming import is_valid_name, section_name
-from skillbook.domain.skill import About, Scope
+from skillbook.domain.skill import About, Scope, WritableLayer
 from skillbook.domain.skill_text import tidy
 from skillbook.domain.triggers import Trigger, checked_trigger
 from skillbook.errors import InvalidError
@@ -77,6 +77,7 @@ Line = Annotated[str, Field(max_length=limits.DESCRIPTION_CHARACTERS), AfterVali
 Ref = Annotated[Line, Field(min_length=1, description="A skill's ID or name.")]
 StatePath = Annotated[Line, Field(min_length=1, description="Keys joined by dots.")]
 Day = Annotated[str, BeforeValidator(str), AfterValidator(_day)]
+Layer = Annotated[WritableLayer, BeforeValidator(_lower)]
 Tags = Annotated[
     list[Line],
     Field(max_length=50),
@@ -122,6 +123,7 @@ class SkillFields(BaseOperation):
     valid_until: Day | None = None
     pinned: bool | None = None
     about: Annotated[About, BeforeValidator(_lower)] | None = None
+    machine: Line | None = Field(default=None, description="Filled in for a lesson about one.")
     when: list[Annotated[Trigger, AfterValidator(_trigger)]] | None = Field(
         default=None,
         max_length=limits.TRIGGERS,
@@ -157,6 +159,7 @@ class SkillFields(BaseOperation):
 
 
 class NewSkill(SkillFields):
+    layer: Layer | None = Field(default=None, description="By default, `about` decides.")
     title: Line | None = Field(default=None, description="Words to make the name from.")
     source_id: Line | None = None
     runs: list[RunLink] = []
@@ -192,6 +195,7 @@ class Update(SkillFields):
     op: Literal["update"] = "update"
     skill: Ref
     body: Text | None = Field(default=None, description="The whole body, in place of its parts.")
+    layer: Layer | None = Field(default=None, description="Move it there, with its evidence.")
     if_version: Line | None = Field(default=None, description="Refuse if its version differs.")
 
     @model_validator(mode="after")

@@ -1,6 +1,6 @@
 """What became of a delta, operation by operation."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 Outcome = Literal["applied", "duplicate", "held", "blocked", "invalid", "queued"]
@@ -15,6 +15,11 @@ class Result:
     """The skill; for `held` the inbox entry, and for `blocked` the tombstone."""
     reason: str | None = None
     name: str | None = None
+    layer: str | None = field(default=None, kw_only=True)
+    """The layer that has `id`, if the book is read with others."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value or key != "layer"}
 
 
 class NotApplied(Result):
@@ -43,7 +48,7 @@ class DeltaResult:
         return self.results[0].outcome if self.results else None
 
     def to_dict(self) -> dict[str, Any]:
-        results = [asdict(result) for result in self.results]
+        results = [result.to_dict() for result in self.results]
         return {"commit": self.commit, "delta": self.delta, "results": results}
 
 

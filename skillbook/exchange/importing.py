@@ -30,6 +30,7 @@ def import_path(
     file = without_secrets(safe_name(path.absolute().name)) or "a folder"
 
     def plan(context: WriteContext) -> PlanResult:
+        context.repeats_personal = True
         results = ImportPlan(context, file).import_all(
             entries, progress or (lambda done, total: None)
         )

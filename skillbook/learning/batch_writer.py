@@ -69,7 +69,9 @@ class BatchWriter:
             for proposal, result in zip(self._proposals, written.results, strict=False):
                 for key, support in proposal.runs.items():
                     if support.quote and result.id:
-                        save_quote(writer.store, result.id, key, support.quote)
+                        save_quote(
+                            writer.store.of_layer(result.layer), result.id, key, support.quote
+                        )
         return self.report(written)
 
     def report(self, written: DeltaResult) -> LearnReport:
@@ -115,11 +117,13 @@ class BatchWriter:
                 self._operations.append(operation)
                 results.append(result)
         lapsed = drop_lapsed(context)
+        lapsed += drop_lapsed(context.opened_personal) if context.opened_personal else ()
         self._operations += [{"op": "dismiss", "skill": result.id} for result in lapsed]
         results += lapsed
         taught = dict.fromkeys(key[:16] for p in self._proposals for key in p.runs if key in keys)
         runs = count(len(keys) or len(self._batch.observations), "run")
-        subject = f"Learn from {runs}: {summary(results) or 'no new lesson'}"
+        shared = [result for result in results if not context.is_private(result.id)]
+        subject = f"Learn from {runs}: {summary(shared) or 'no new lesson'}"
         if settled and not (keys or self._batch.observations):
             subject = f"Settle what waited: {summary(results)}"
         return PlanResult(results, subject, list(taught)[:_MOST_TRAILERS], independent=True)
@@ -142,11 +146,12 @@ class BatchWriter:
         context.embed_together([op.lesson.text for op in parsed if isinstance(op, Add)])
         results = []
         for proposal, fields, op in zip(proposals, linked, parsed, strict=True):
-            entry = context.draft.waiting(proposal.replaces_entry or "")
+            holder = context.holder(proposal.replaces_entry) if proposal.replaces_entry else context
+            entry = holder.draft.waiting(proposal.replaces_entry or "")
             if op is None:
-                results.append(_confirm(context, fields))
+                results.append(_confirm(context.holder(fields["skill"]), fields))
             elif entry and entry.lapses and isinstance(op, Add | Supersede):
-                results.append(add_again(context, entry, op, request))
+                results.append(add_again(holder, entry, op, request))
             else:
                 results += apply_all(context, [op], request)
             shown = {} if isinstance(op, Malformed) else operation_dict(op) if op else fields
@@ -164,7 +169,7 @@ class BatchWriter:
         """More of a known session makes no commit, unless it led to something."""
         led_to: dict[str, list[dict[str, str | None]]] = {}
         for proposal, r in zip(self._proposals, results, strict=True):
-            for key in proposal.runs:
+            for key in () if context.is_private(r.id) else proposal.runs:
                 led_to.setdefault(key, []).append({"op": r.op, "outcome": r.outcome, "id": r.id})
         self._local_notes = []
         for note in self.notes:
@@ -193,6 +198,8 @@ def _votes_against(
             wrong = held.near
         else:
             continue
+        if context.is_private(wrong) and not context.is_private(result.id):
+            continue  # It may still hold in every other project.
         for key, support in proposal.runs.items():
             if support.basis == "stated" and context.draft.exists(wrong):
                 vote = {"skill": wrong, "vote": "harmful", "task": notes[key].get("id")}

@@ -63,9 +63,10 @@ class Observations:
         return None
 
 
-def record_observations(context: WriteContext, seen: Observations) -> Iterator[Recorded]:
+def record_observations(write: WriteContext, seen: Observations) -> Iterator[Recorded]:
     """Only what is new, so a resumed session can be observed again from its start."""
     for skill_id, observation in seen.by_skill.items():
+        context = write.holder(skill_id)
         if not context.draft.exists(skill_id):
             continue
         entry = context.draft.entry(skill_id)
@@ -107,6 +108,7 @@ def _ignored(
 ) -> Iterator[Recorded]:
     """A stop is proposed once for a skill, so a person who declines is not asked again."""
     asked = any(r.get("proposed_stop") for r in in_force(context.draft.ledger.records(skill.id)))
+    asked |= skill.layer != context.store.layer  # An included skill cannot be changed.
     proposes = not (asked or skill.stop or "error" in trigger)
     context.draft.record(skill.id, "ignored", task=task, proposed_stop=proposes or None)
     yield _recorded("ignored", skill)

@@ -5,7 +5,7 @@ from typing import Any
 
 from skillbook.domain.lesson import Lesson
 from skillbook.domain.naming import clip, whole_rule_description
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.domain.triggers import Trigger
 from skillbook.learning.batch import CONFIRM, LearningBatch, ProposedOperation, Support
 from skillbook.learning.reflection import Case, Decision, DraftLesson, Reflection
@@ -49,6 +49,11 @@ class OperationBuilder:
             self._discard(case, content, f"the Curator finds that it repeats {skill.id}")
         elif skill is None or (action != "confirm" and not self._book.has(skill)):
             self._add(case, draft, {"op": "add", "reason": reason})
+        elif skill.layer != _layer_for(draft) and (
+            action == "update" or skill.id in self._pending or skill.id in self._book.unconfirmed
+        ):
+            # One layer's words must not end up in a lesson of another.
+            self._add(case, draft, {"op": "add", "reason": reason})
         elif action == "update" and draft.is_inferred and not self._is_unconfirmed(skill):
             # What one session only suggests must not reach agents inside a live skill.
             self._add(case, draft, {"op": "add", "reason": reason})
@@ -75,7 +80,8 @@ class OperationBuilder:
     def _add(self, case: Case, draft: DraftLesson, fields: dict[str, Any]) -> None:
         stand_in = f"(new {len(self._pending)})"
         self._pending[stand_in] = self._propose(case, fields | _skill_fields(draft), draft)
-        self._book.show(Skill(id=stand_in, name=stand_in, description="", body=""), draft.lesson)
+        new = Skill(id=stand_in, name=stand_in, description="", body="", layer=_layer_for(draft))
+        self._book.show(new, draft.lesson)
 
     def _amend(self, case: Case, decision: Decision, skill: Skill) -> None:
         """For a lesson that is not in the book yet, whose operation can still be changed."""
@@ -109,6 +115,10 @@ class OperationBuilder:
 
     def _discard(self, case: Case, text: str, reason: str) -> None:
         self._batch.discarded.append(Discarded(case.run.id, clip(redact(text), 300), reason))
+
+
+def _layer_for(draft: DraftLesson) -> str:
+    return PROJECT if draft.about == "project" else PERSONAL
 
 
 def _skill_fields(draft: DraftLesson) -> dict[str, Any]:

@@ -7,14 +7,13 @@ from typing import Any
 from skillbook.domain.actor import Actor
 from skillbook.domain.derived_state import EVIDENCE_KINDS, counted_votes, in_force
 from skillbook.domain.record import Record, in_order
-from skillbook.domain.skill import PERSONAL, Skill
+from skillbook.domain.skill import Skill
 from skillbook.errors import InvalidError
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
 from skillbook.store.history import LogEntry, read_log
 from skillbook.store.layout import is_safe_path
 from skillbook.store.runs import read_run_notes
-from skillbook.store.store import Store
 
 # The other kinds and fields can quote text that was held, rejected or edited out.
 _KINDS_FOR_AGENTS = EVIDENCE_KINDS | {"edit", "approve", "combine", "restore", "ignored", "stopped"}
@@ -86,9 +85,8 @@ def read_history(reader: Reader, ref: str | None, limit: int) -> list[LogEntry]:
         raise InvalidError("the log names skills of every scope and state; an agent can use `why`")
     if ref is None:
         return read_log(store.git, store.layout.own_paths, max(limit, 0))
-    catalog, skill = reader.one(ref, any_state=True)
-    if skill.layer == PERSONAL != store.layer:
-        store = Store(catalog.layer_of(skill).layout.root)
+    skill = reader.one(ref, any_state=True)[1]
+    store = store.of_layer(skill.layer)
     layout, ledger = store.layout, store.catalog().ledger
     folders = (record.get("path", "") for record in ledger.records(skill.id))
     waiting = ledger.unmerged.get(skill.id, [])[-_MOST_UNMERGED:]

@@ -1,5 +1,6 @@
 """Collect the records, texts and inbox entries of one write before any file is changed."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Unpack
 
@@ -11,6 +12,7 @@ from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText
 from skillbook.git.changes import Blob, FileChanges
 from skillbook.store.catalog import Catalog, CatalogEntry
+from skillbook.store.layers import LayeredCatalog
 
 
 @dataclass(slots=True)
@@ -26,12 +28,15 @@ class Rewrite:
 
 
 class Draft:
-    def __init__(self, catalog: Catalog, actor: Actor) -> None:
+    def __init__(self, catalog: Catalog, actor: Actor, others: Sequence[Catalog] = ()) -> None:
+        """It finds the skills of the `others` too, but changes only the files of `catalog`."""
         self.id = new_id("dlt")
         self.actor = actor
         self.catalog = catalog
         self.layout = catalog.layout
-        self.ledger = catalog.ledger
+        self.layered = LayeredCatalog(catalog, others) if others else None
+        self.all_layers = self.layered or catalog
+        self.ledger = self.all_layers.ledger
         self.policy = catalog.layout.config.policy
         self.changes = FileChanges()
         self.rewrites: dict[str, Rewrite] = {}
@@ -51,20 +56,44 @@ class Draft:
         skill_id = self._new_names.get(ref, ref)
         if skill_id in self._known or skill_id in self.rewrites:
             return [self.entry(skill_id)]
-        found = self.catalog.find(ref)
+        found = self.all_layers.find(ref)
         for entry in found:
             if entry.written.id:
                 self._known.setdefault(entry.written.id, entry)
         return [self.entry(entry.written.id) if entry.written.id else entry for entry in found]
 
+    def is_rewritten(self, ref: str) -> bool:
+        return self._new_names.get(ref, ref) in self.rewrites
+
     def exists(self, skill_id: str) -> bool:
         return any(entry.written.id == skill_id for entry in self.find(skill_id))
+
+    def other_layer(self, skill_id: str | None) -> str | None:
+        """The layer that has the skill, if it is not this book."""
+        if not (self.layered and skill_id and self.exists(skill_id)):
+            return None
+        holder = self.layered.holders.get(skill_id)
+        return holder.layer if holder else None
+
+    def of_other_layers(self) -> list[CatalogEntry]:
+        if not self.layered:
+            return []
+        entries = self.layered.entries
+        return [self.entry(k) if k in self.touched else entries[k] for k in self.layered.holders]
+
+    def take_over(self, records: Iterable[Record]) -> None:
+        """Make the skills that these records are about this book's own, and keep the records."""
+        for record in records:
+            if self.layered and self.other_layer(record.skill):
+                del self.layered.holders[record.skill]
+            self.ledger.add(record)
+            self.touch(record.skill, stale=True)
 
     def entry(self, skill_id: str, *, recount: bool = False) -> CatalogEntry:
         """Votes of this write show only with `recount`, so that many votes stay cheap."""
         rewrite = self.rewrites.get(skill_id)
         if skill_id not in self._known and not rewrite:
-            self._known[skill_id] = self.catalog.find(skill_id)[0]
+            self._known[skill_id] = self.all_layers.find(skill_id)[0]
         if recount or skill_id in self._stale:
             written = rewrite.written if rewrite else self._known[skill_id].written
             self._known[skill_id] = CatalogEntry.of(
@@ -82,7 +111,8 @@ class Draft:
     def text(self, entry: CatalogEntry) -> SkillText:
         if rewrite := self.rewrites.get(entry.written.id):
             return rewrite.text
-        return self._assumed.get(entry.written.id) or self.catalog.text(entry.written.path)
+        home = self.all_layers.layer_of(entry.written)
+        return self._assumed.get(entry.written.id) or home.text(entry.written.path)
 
     def assume(self, written: Skill, text: SkillText) -> None:
         """Take a skill to be this, because the write puts back its committed version."""
@@ -106,8 +136,10 @@ class Draft:
         record = Record(
             record_id, skill_id, kind, now(), str(by or self.actor), {**kept, "delta": self.id}
         )
-        self.ledger.add(record)
-        self.touch(skill_id, stale=kind != "vote")
+        # Nothing about a personal skill reaches a project's files, nor the other way round.
+        if not self.layered or self.layered.keeps_records_on(skill_id):
+            self.ledger.add(record)
+            self.touch(skill_id, stale=kind != "vote")
         return record
 
     def touch(self, skill_id: str, *, stale: bool = False) -> None:

@@ -21,6 +21,7 @@ def plan_file_changes(draft: Draft, git: Git, *, as_trunk: bool | None = None) -
     """Fills in `draft.changes`, and returns the status that they were planned against."""
     _touch_combined_skills(draft)
     skills = [skill_id for skill_id in draft.touched if draft.exists(skill_id)]
+    skills = [skill_id for skill_id in skills if not draft.other_layer(skill_id)]
     folders = [
         posixpath.dirname(copy) for skill_id in skills for copy in _paths_on_disk(draft, skill_id)
     ]
@@ -111,7 +112,7 @@ class _FilePlanner:
                         self._changes.delete(path)
 
     def plan_records(self) -> None:
-        ledger, waiting = self._draft.ledger, []
+        ledger, waiting = self._draft.catalog.ledger, []
         folded = set()
         for skill_id in self._draft.touched:
             path = self._layout.evidence(skill_id)

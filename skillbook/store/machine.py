@@ -1,6 +1,5 @@
 """Tell this machine from the others that share a personal book."""
 
-
 from skillbook.domain.ids import random_token
 from skillbook.domain.skill import Skill
 from skillbook.files import write_atomically

@@ -125,6 +125,11 @@ class Store:
         places += [(i.name, self.included_folder(i.commit)) for i in self.layout.config.includes]
         return list(filter(None, (self._other_layer(*place) for place in places)))
 
+    def of_layer(self, layer: str | None) -> "Store":
+        """Where this machine's notes on a skill of that layer are kept."""
+        personal = existing_personal_book() if layer == PERSONAL != self.layer else None
+        return Store(personal) if personal else self
+
     def included_folder(self, commit: str) -> Path:
         repository = self.repository or self.git.repository
         return repository.common_dir / INCLUDED_FOLDER / commit

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, with_config
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic cannot use typing's.
 
 from skillbook.domain.result import DeltaResult, NotApplied
-from skillbook.domain.skill import Status
+from skillbook.domain.skill import About, Status
 from skillbook.domain.triggers import Trigger
 from skillbook.errors import InvalidError
 
@@ -46,6 +46,7 @@ class LessonInput(TypedDict):
     section: NotRequired[str]
     tags: NotRequired[list[str]]
     private: NotRequired[bool]
+    about: NotRequired[About]
     when: NotRequired[Sequence[Trigger]]
     stop: NotRequired[bool]
 
@@ -122,6 +123,7 @@ class OperationOutcome(TypedDict):
     id: str | None
     name: str | None
     reason: str | None
+    layer: NotRequired[str]
 
 
 class WriteAnswer(TypedDict):

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from skillbook.book import Book
 from skillbook.domain.naming import clip
+from skillbook.domain.skill import About
 from skillbook.domain.triggers import Trigger
 from skillbook.errors import InvalidError
 from skillbook.tools.outbox import enqueue
@@ -56,6 +57,9 @@ class WriteTools:
         private: Annotated[bool, Field(description="Show it to no other agent.")] = False,
         when: When = (),
         stop: Stop = False,
+        about: Annotated[
+            About, AnyCase, Field(description="person and machine reach all the user's projects.")
+        ] = "project",
     ) -> WriteAnswer:
         """Add a lesson that would save a later agent a mistake. Outcomes: applied (live, as a
         candidate), duplicate, held (a person will review it), blocked (do not reword and retry)."""
@@ -68,6 +72,7 @@ class WriteTools:
             "private": private,
             "when": when,
             "stop": stop,
+            "about": about,
         }
         return self._write([_addition(lesson)])
 
@@ -153,6 +158,8 @@ def _addition(lesson: LessonInput | str) -> Operation:
             f"a lesson has no {unknown[0]}; use {', '.join(LessonInput.__annotations__)}"
         )
     scope = "agent-private" if fields.pop("private", False) else None
+    if fields.get("about") == "project":
+        del fields["about"]
     return _without_empty(op="add", scope=scope, **fields)
 
 

@@ -81,6 +81,10 @@ class _Installation(AgentSetup):
             if self.target.user_wide:
                 return None
             raise
+        repository = None if self.target.user_wide else self.target.repository
+        tops = (repository.work_tree, repository.main_work_tree) if repository else ()
+        if tops and not any(map(nearest.is_relative_to, tops)):
+            return tops[1] / HIDDEN_BOOK  # The book above it serves other repositories too.
         # One project's lessons must not reach every other project unasked.
         in_project = nearest.name == HIDDEN_BOOK and nearest.parent != self.target.top
         private = self.target.user_wide and (in_project or why_hooks_only_queue(Book.open(nearest)))

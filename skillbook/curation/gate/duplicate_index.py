@@ -15,6 +15,7 @@ from skillbook.domain.skill import Skill
 from skillbook.domain.wording import wording_key
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
+from skillbook.store.machine import is_for_another_machine
 
 if TYPE_CHECKING:
     from skillbook.curation.gate.similarity import SimilarityCheck
@@ -67,7 +68,8 @@ class DuplicateIndex:
             self.add_waiting(waiting)
 
     def add_skill(self, entry: CatalogEntry) -> None:
-        self._add(IndexedLesson.of(entry))
+        if entry.skill.state == "rejected" or not is_for_another_machine(entry.skill):
+            self._add(IndexedLesson.of(entry))
 
     def add_waiting(self, entry: InboxEntry) -> None:
         if (op := entry.operation).get("op") == "add":

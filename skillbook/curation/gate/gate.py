@@ -16,6 +16,7 @@ from skillbook.domain.derived_state import in_force
 from skillbook.domain.holds import HoldCode, HoldReason
 from skillbook.domain.naming import clip
 from skillbook.domain.record import Record, RecordKind
+from skillbook.domain.skill import PERSONAL
 from skillbook.store.draft import Draft
 from skillbook.store.purging.notes import holds_purged_text
 from skillbook.text.secrets import find_secrets, find_secrets_in_file, redact
@@ -28,8 +29,9 @@ JUDGED: frozenset[HoldCode] = frozenset(("near-tombstone", "unjudged", "contradi
 """The holds that rest on likeness alone. Every other one needs a person."""
 
 
-def ruled_reason(ruling: Ruling, other: str) -> str:
-    why = clip(redact(ruling.reason), 300)
+def ruled_reason(ruling: Ruling, other: str, layer: str | None = None) -> str:
+    """The judge's words may quote a personal lesson, so a project keeps none about one."""
+    why = "" if layer == PERSONAL else clip(redact(ruling.reason), 300)
     return f"{ruling.model} judged it {ruling.relation!r} beside {other}" + (why and f": {why}")
 
 
@@ -68,7 +70,7 @@ class Gate:
             return Verdict.held(
                 *filter(None, [close if near else None]), HoldReason("unjudged", why)
             )
-        reason = ruled_reason(ruling, self._describe(known))
+        reason = ruled_reason(ruling, self._describe(known), self._draft.other_layer(known.id))
         if ruling.relation == "unsure":
             return Verdict.held(HoldReason("near-tombstone", reason, known.id))
         if ruling.relation == "same":
@@ -118,7 +120,14 @@ class Gate:
                 continue
             if known.state in ("live", "held"):
                 where = "the inbox" if known.state == "held" else "the book"
-                return Verdict("duplicate", f"{where} has it already, as {known.id}", known.id)
+                reason = f"{where} has it already, as {known.id}"
+                if layer := self._draft.other_layer(known.id):
+                    ours = self._draft.catalog.layer
+                    reason = (
+                        f"the {layer} book has it already, as {known.id}; a person can bring it "
+                        f"here with `skillbook update {known.id} --layer {ours}`"
+                    )
+                return Verdict("duplicate", reason, known.id)
         return None
 
     def _hold_reasons(self, proposal: Proposal) -> Iterator[HoldReason]:
@@ -251,7 +260,7 @@ class Gate:
     def _matters(self, known: IndexedLesson, proposal: Proposal) -> bool:
         if known.state == "archived":
             archival = self._latest(known, "archive")
-            return not (archival and archival.get("cause") in ("undo", "revert"))
+            return not (archival and archival.get("cause") in ("undo", "revert", "moved"))
         return known.unwanted or (
             known.state == "live" and known.audience.covers(proposal.audience)
         )
@@ -270,8 +279,11 @@ class Gate:
         what = "skill" if known.state == "live" else f"{known.state} lesson"
         if not self._draft.actor.sees(known.audience):
             return f"a {what} outside your scope"
+        layer = self._draft.other_layer(known.id)
+        name = f"{known.id} of the {layer} book" if layer else known.id
         if known.state != "rejected":
-            return f"the {what} {known.id}"
+            return f"the {what} {name}"
         rejection = self._latest(known, "reject")
         why = clip(rejection.get("reason", ""), 300) if rejection else ""
-        return f"the tombstone {known.id}" + (f" (rejected because: {why})" if why else "")
+        why = "" if layer == PERSONAL else why  # This may be written in the project's inbox.
+        return f"the tombstone {name}" + (f" (rejected because: {why})" if why else "")

@@ -53,6 +53,8 @@ def admit(
         verdict = verdict.also_held(stops.NEEDS_A_PERSON)
     if verdict.outcome == "duplicate" and (committed or request.source == "adopted"):
         verdict = Verdict("applied")
+    if committed and verdict.outcome == "blocked" and draft.other_layer(verdict.near):
+        verdict = Verdict("applied")  # The project has it already, and the project wins.
     if inactive and verdict.outcome in ("applied", "held"):
         verdict = _archived_copy(context, proposal) or replace(verdict, outcome="applied")
     rejected = verdict.outcome == "blocked" and verdict.near and committed and not proposal.old_text
@@ -88,7 +90,9 @@ def not_admitted(
     runs, text = [r for r in proposal.runs if r["key"] not in seen], proposal.new_wording[:500]
     if verdict.outcome == "duplicate" and runs:
         mistakes = list(proposal.mistakes)
-        draft.record(near, "recurrence", request.author, runs=runs, mistakes=mistakes)
+        context.holder(near).draft.record(
+            near, "recurrence", request.author, runs=runs, mistakes=mistakes
+        )
     elif verdict.outcome == "blocked" and (
         runs or not any(r.kind == "blocked" and r.get("text") == text for r in records)
     ):
@@ -173,7 +177,8 @@ def _record_edit(draft: Draft, old: Skill, proposal: Proposal) -> None:
 def _refuse_if_taken(draft: Draft, skill: Skill) -> None:
     rivals = (entry.skill for entry in draft.find(skill.name) if entry.skill.id != skill.id)
     same_name = any(
-        rival.state == "live" and Audience.of(rival).overlaps(Audience.of(skill))
+        (rival.state, rival.layer) == ("live", skill.layer)
+        and Audience.of(rival).overlaps(Audience.of(skill))
         for rival in rivals
     )
     if same_name or os.path.lexists(draft.layout.root / skill.path):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from skillbook.curation.commit_text import summary
 from skillbook.curation.context import WriteContext, WriteRequest
+from skillbook.curation.operations.routing import route
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Actor
 from skillbook.domain.delta import (
@@ -78,6 +79,15 @@ def apply_all(
 
 
 def apply_one(context: WriteContext, op: Operation, request: WriteRequest) -> Result:
+    holder, op = route(context, op, request)
+    if isinstance(op, Update) and op.layer:
+        from skillbook.curation.operations.moving import move
+
+        return move(context, op, request)
+    return _apply_here(holder, op, request)
+
+
+def _apply_here(context: WriteContext, op: Operation, request: WriteRequest) -> Result:
     if isinstance(op, Vote):
         return _vote(context, op, request)
 
@@ -152,7 +162,8 @@ def _finished_task(
 ) -> PlanResult:
     note = RunLink.model_validate({key: run.get(key, "") for key in ("key", "id", "outcome")})
     if all(other["key"] != note.key for other in read_run_notes(context.draft.catalog).values()):
-        led_to = [{"op": r.op, "outcome": r.outcome, "id": r.id} for r in results]
+        shared = (r for r in results if not context.is_private(r.id))
+        led_to = [{"op": r.op, "outcome": r.outcome, "id": r.id} for r in shared]
         clean = {key: without_secrets(text) for key, text in run.items() if key != "key"}
         write_run_note(context.draft, {"key": note.key, **clean, "at": now(), "results": led_to})
     subject = f"Finish a task ({safe_name(note.outcome)}): {summary(results) or 'no new lesson'}"

@@ -89,6 +89,7 @@ def _metadata(op: SkillFields) -> dict[str, str | None]:
         "valid-until": op.valid_until,
         "pinned": None if op.pinned is None else "true" if op.pinned else "",
         "about": "" if op.about == "project" else op.about,
+        "machine": op.machine or (op.about and ""),
         "when": None if op.when is None else format_triggers(op.when),
         "stop": None if op.stop is None else "true" if op.stop else "",
     }

@@ -105,6 +105,7 @@ def reject_entry(context: WriteContext, entry_id: str, reason: str | None) -> Re
         return Result("reject", "applied", entry.id, note)
     mistakes = entry.operation.get("mistakes")
     near = draft.entry(entry.near).skill if entry.near and draft.exists(entry.near) else None
+    near = None if near and context.layer_of(near.id) != draft.catalog.layer else near
     if near and near.state == "rejected" and Audience.of(near) == Audience.of(skill):
         draft.record(near.id, "alias", text=skill.lesson.text, mistakes=mistakes, reason=reason)
         context.reindex(near.id)

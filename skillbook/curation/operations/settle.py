@@ -106,7 +106,7 @@ def _against_live_skill(
     ruling = context.rulings.on(Comparison(proposal.new_advice, (earlier,)))
     if ruling.relation in (None, "unsure"):
         return None
-    reason = ruled_reason(ruling, f"the skill {near.id}")
+    reason = ruled_reason(ruling, f"the skill {near.id}", draft.other_layer(near.id))
     context.release(entry)
     if ruling.relation == "same":
         draft.record(near.id, "recurrence", author, runs=[run.to_dict() for run in addition.runs])

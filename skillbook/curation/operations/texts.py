@@ -99,6 +99,8 @@ def update(context: WriteContext, op: Update, request: WriteRequest) -> Result:
 
 def combine(context: WriteContext, op: Combine, request: WriteRequest) -> Result:
     kept, *others = entries = [context.live_target(ref) for ref in op.skills]
+    for entry in entries:
+        context.require_own(entry)
     ids = [entry.skill.id for entry in entries]
     if len(set(ids)) < len(ids):
         raise InvalidError("it names one skill twice; name each once")
@@ -147,6 +149,7 @@ def _edit(
     body: str | None,
     request: WriteRequest,
 ) -> Proposal:
+    context.require_own(old)
     old_text = context.draft.text(old)
     text = authoring.edited_text(old_text, old.written, op, body)
     skill = _placed(context, text, old)

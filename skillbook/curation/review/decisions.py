@@ -11,6 +11,7 @@ from skillbook.curation.operations import lifecycle
 from skillbook.curation.operations.admit import admit
 from skillbook.curation.operations.apply import apply_one, without_secrets
 from skillbook.curation.operations.inbox import close, find_waiting, require_person
+from skillbook.curation.operations.routing import holder_of_entry
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Actor
 from skillbook.domain.contained_wording import texts_in, texts_in_file
@@ -112,9 +113,11 @@ def _approve_skill(context: WriteContext, ref: str) -> Result:
         raise InvalidError(f"{ref} is {skill.state}; use `skillbook restore` to bring it back")
     changes = ", ".join(held.id for held in context.draft.inbox.values() if held.skill == skill.id)
     note = f"a change to it still waits, as {changes}" if changes else None
-    catalog = context.draft.catalog
-    in_files = rejected_files(catalog, skill).values()
-    if allows := sorted({*catalog.rejected_in(skill), *(id for ids in in_files for id in ids)}):
+    catalog, home = context.draft.catalog, context.draft.all_layers.layer_of(skill)
+    in_files = rejected_files(home, skill).values()
+    if allows := sorted(
+        {*catalog.rejected_in(skill, home), *(id for ids in in_files for id in ids)}
+    ):
         allowed = f"it may keep the wording of the tombstone {', '.join(allows)}"
         note = "; ".join(filter(None, (allowed, note)))
     elif entry.derived.vouched_for and skill.status == "verified":
@@ -157,7 +160,7 @@ def _each(
 ) -> DeltaResult:
     def attempt(context: WriteContext, ref: str) -> Result:
         try:
-            return act(context, ref.strip())
+            return act(holder_of_entry(context, ref.strip()), ref.strip())
         except (InvalidError, NotFoundError) as error:
             return Result(op, "invalid", ref, str(error))
 

@@ -1,18 +1,21 @@
 """List what waits for a person, each with a diff and the evidence behind it."""
 
 import difflib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from skillbook.curation.operations.inbox import preview
 from skillbook.curation.review.file_diffs import folder_diff
+from skillbook.domain.actor import Actor
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.edits import EDITABLE_FIELDS
 from skillbook.domain.inbox_entry import InboxEntry
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.errors import InvalidError
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
+from skillbook.store.runs import with_quotes
+from skillbook.store.store import Store
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,18 +46,40 @@ class ReviewItem:
     lapses: str | None = None
     """Set if it waits for a second session and needs no decision: the last day that it waits."""
 
+    layer: str = PROJECT
+    """The book in which it waits."""
+
     def to_dict(self) -> dict[str, Any]:
         skills = {"skill": self.skill, "proposed": self.proposed, "near": self.near}
         shown = {key: skill and skill.to_dict() for key, skill in skills.items()}
         return asdict(self) | shown | {"others": [skill.to_dict() for skill in self.others]}
 
 
+def review_layers(store: Store, actor: Actor) -> list[ReviewItem]:
+    """What waits in the project's book and in the personal one, with this machine's quotes."""
+    stores, items = [store, *store.other_layers()], []
+    for one in (one for one in stores if one.layer in (PROJECT, PERSONAL)):
+        others = [other.catalog() for other in stores if other is not one]
+        for item in review_items(Draft(one.catalog(), actor, others)):
+            evidence = with_quotes(one, item.id, item.evidence)
+            items.append(replace(item, evidence=evidence, layer=one.layer))
+    return sorted(items, key=lambda item: item.lapses is not None)
+
+
 def review_items(draft: Draft) -> list[ReviewItem]:
     if draft.actor.is_agent:
         raise InvalidError("only a person can see what waits for review; ask one")
+    own = draft.catalog.ledger
+    voted_on_here = (
+        entry
+        for entry in draft.of_other_layers()
+        if entry.skill.status == "disputed"
+        and entry.skill.layer not in (PROJECT, PERSONAL)
+        and own.records(entry.skill.id)
+    )
     disputed = (
         entry
-        for entry in draft.entries()
+        for entry in (*draft.entries(), *voted_on_here)
         if entry.skill.status == "disputed"
         and entry.skill.state != "rejected"
         and not entry.derived.archivals

@@ -19,6 +19,7 @@ from skillbook.domain.record import UNDO_OF, Record
 from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.runner import Git
+from skillbook.store.catalog import Catalog
 from skillbook.store.change_log import log_of
 from skillbook.store.draft import Draft
 from skillbook.store.history import read_log
@@ -33,9 +34,20 @@ _ONLY_NAMED = ("files", "frontmatter")
 def undo_delta(writer: Writer, ref: str) -> DeltaResult:
     def plan(context: WriteContext) -> PlanResult:
         delta = _delta_named(writer.store.git, ref.strip())
-        return PlanResult(_undo(context, writer.store.git, delta), f"Undo {delta}")
+        personal = context.personal_catalog
+        books = [context.personal()] if personal and _has(personal, delta) else []
+        if not books or _has(context.draft.catalog, delta):
+            books.append(context)
+        results = [result for book in books for result in _undo(book, book.store.git, delta)]
+        return PlanResult(results, f"Undo {delta}")
 
     return writer.write("undo", plan)
+
+
+def _has(catalog: Catalog, delta: str) -> bool:
+    held = any(entry.delta == delta for entry in catalog.inbox.values())
+    noted = any(run.get("delta") == delta for run in read_run_notes(catalog).values())
+    return held or noted or bool(catalog.ledger.of_delta(delta))
 
 
 def _delta_named(git: Git, ref: str) -> str:
@@ -57,6 +69,11 @@ def _undo(context: WriteContext, git: Git, delta: str) -> list[Result]:
         raise InvalidError("only a person can undo a delta; ask one")
     by_skill: dict[str, list[Record]] = {}
     for record in draft.ledger.of_delta(delta):
+        if record.get("cause") == "moved":
+            raise InvalidError(
+                f"{delta} moved a skill to another layer; move it back with "
+                f"`skillbook update {record.skill} --layer {draft.catalog.layer}`"
+            )
         by_skill.setdefault(record.skill, []).append(record)
     held = [entry for entry in draft.inbox.values() if entry.delta == delta]
     notes = [

@@ -36,6 +36,7 @@ from skillbook.triggers.faults import why_unusable
 
 def commit_hand_edits(writer: Writer, *, dry_run: bool) -> DeltaResult:
     def plan(context: WriteContext) -> PlanResult:
+        context.repeats_personal = True
         deleted = tombstone_deleted(context)
         edited = take_hand_edits(context)
         edited += hold_rejected_wording(context)

@@ -37,7 +37,8 @@ class Unwanted:
 
 class Neighbours:
     def __init__(self, writer: Writer) -> None:
-        self._catalog, self._actor = writer.store.catalog(), writer.actor()
+        store, self._actor = writer.store, writer.actor()
+        self._catalog = store.layered_catalog() if writer.personal else store.catalog()
         self._vectors = writer.vectors
         self._searchers: dict[str, Searcher] = {}
 
@@ -47,7 +48,8 @@ class Neighbours:
 
     @cached_property
     def unconfirmed(self) -> dict[str, InboxEntry]:
-        return {key: entry for key, entry in self._catalog.inbox.items() if entry.lapses}
+        inboxes = (layer.inbox for layer in self._catalog.layers)
+        return {key: entry for inbox in inboxes for key, entry in inbox.items() if entry.lapses}
 
     def has(self, skill: Skill) -> bool:
         return skill.id in self._shown
@@ -76,8 +78,8 @@ class Neighbours:
     @cached_property
     def _shown(self) -> dict[str, Skill]:
         """The live skills, the unconfirmed lessons, and those of the delta that is being built."""
-        draft = Draft(self._catalog, self._actor)
-        previews = (preview(draft, entry)[1] for entry in self.unconfirmed.values())
+        drafts = (Draft(layer, self._actor) for layer in self._catalog.layers)
+        previews = (preview(d, e)[1] for d in drafts for e in d.inbox.values() if e.lapses)
         waiting = (skill for skill in previews if skill and self._actor.sees(Audience.of(skill)))
         return {skill.id: skill for skill in (*self.live, *waiting)}
 
