@@ -16,6 +16,7 @@ from skillbook.cli.common import (
     JsonOption,
     NamespaceOption,
     open_book,
+    open_layers,
     say,
     say_json,
     warn,

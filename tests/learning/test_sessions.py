@@ -59,7 +59,7 @@ def test_a_stated_rule_goes_live_with_its_name_triggers_and_scope(book, learn, s
     [skill] = book.list()
     assert (skill.description, skill.status, skill.about) == (PNPM, "candidate", "person")
     assert skill.name.startswith("use-pnpm-") and skill.when == when
-    stored = (book.path / skill.path).read_text()
+    stored = (book.layers["personal"] / skill.path).read_text()
     assert 'when: "command npm without --version or edit package-lock.json"' in stored
     assert [run.outcome for run in book.runs()] == ["unknown"]
     assert book.why(skill.id).runs[0]["quote"] == "we are on pnpm"
