@@ -177,4 +177,5 @@ def _fired(found: TriggeredSkill) -> FiredSkill:
         "lesson": skill.body if is_short else _listed(skill)["description"],
         "trigger": found.trigger,
         "stops": found.stops,
+        "layer": skill.layer,
     }

@@ -96,6 +96,7 @@ class FiredSkill(TypedDict):
     lesson: str
     trigger: Trigger
     stops: bool
+    layer: str
 
 
 class FiredSkills(TypedDict):

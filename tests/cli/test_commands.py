@@ -84,7 +84,7 @@ def test_a_delta_saved_on_windows_applies(run, tmp_path, book, encoding):
         (["add", UTC, "--valid-until", "01/02/2027"], 1, "YYYY-MM-DD"),
         (["add", "bad \udcff byte"], 1, "UTF-8"),
         (["list", "--state", "dead"], 1, "use one of live"),
-        (["undo", "HEAD"], 1, "holds nothing"),
+        (["undo", "HEAD"], 1, "has nothing from"),
         (["vote", "a", "maybe"], 2, "helpful"),
         (["add"], 2, "TEXT"),
         (["lst"], 2, "list"),
