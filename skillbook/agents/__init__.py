@@ -1,1 +1,1 @@
-"""Wire a book into coding agents: their config files, their hooks, and the queue of sessions."""
+"""Connect a book to coding agents: their config files, their hooks, and the queue of sessions."""

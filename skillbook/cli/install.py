@@ -1,4 +1,4 @@
-"""The commands that wire a book into an agent."""
+"""The commands that set up a coding agent to use a book."""
 
 import os
 import sys
@@ -64,7 +64,7 @@ def install(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Wire the book into an agent: server, hooks, skills and the model that learns."""
+    """Set up a coding agent to use the book: its MCP server, hooks, skills and model."""
     from skillbook.agents.hooks.worker import embed
     from skillbook.agents.install.installer import install
     from skillbook.cli.install_learning import LearningSetup
@@ -93,18 +93,18 @@ def uninstall(
     book: Annotated[Path | None, typer.Option(hidden=True)] = None,  # Taken, as by every command.
     as_json: JsonOption = False,
 ) -> None:
-    """Undo `install`. The book stays."""
+    """Remove what `install` added to an agent. The book is kept."""
     from skillbook.agents.install.uninstaller import uninstall
 
     report = uninstall(_target(user), HOSTS[agent], dry_run=dry_run)
     if not report.changes:
         where, other = ("for the user", "drop") if user else ("in this project", "add")
-        report.notes.append(f"{agent} is not wired {where}. For the other scope, {other} --user.")
+        report.notes.append(f"{agent} is not set up {where}. For the other scope, {other} --user.")
     _show(report, as_json)
 
 
 def doctor(book: BookOption = None, as_json: JsonOption = False) -> None:
-    """Show what is wired, queued and failing, and how to mend it."""
+    """Check the installed agents, the queue and the model, and say how to fix any problem."""
     from skillbook.agents.install.doctor import examine
 
     checkup = examine(Path.cwd(), book)
@@ -136,8 +136,8 @@ def _show(report: "InstallReport", as_json: bool) -> None:
 
 def _show_checkup(checkup: "DoctorReport") -> None:
     say(f"Book          {checkup.book or 'none; `skillbook init` makes one'}")
-    for wired in checkup.agents:
-        say(f"Wired         {wired.agent} ({wired.scope}): {_parts(wired)}")
+    for installed in checkup.agents:
+        say(f"Installed     {installed.agent} ({installed.scope}): {_parts(installed)}")
     if checkup.model:
         say("\n".join(model_lines(checkup.model, label_width=14)))
     queued = [f"{n} {_QUEUE_WORDS[state]}" for state, n in checkup.queue.items() if n]
@@ -147,15 +147,15 @@ def _show_checkup(checkup: "DoctorReport") -> None:
     for note in checkup.notes:
         say(f"Note          {note}")
     for problem in checkup.problems:
-        say(f"Problem       {problem.problem}\n  To mend:    {problem.remedy}")
+        say(f"Problem       {problem.problem}\n  To fix:     {problem.remedy}")
 
 
-def _parts(wired: "InstalledAgent") -> str:
-    ran = f" (last run {wired.last_hook})" if wired.last_hook else ""
+def _parts(installed: "InstalledAgent") -> str:
+    ran = f" (last run {installed.last_hook})" if installed.last_hook else ""
     parts = [
-        "MCP server" * wired.server,
-        f"{count(len(wired.hooks), 'hook')}{ran}" * bool(wired.hooks),
-        "gateway skill" * wired.gateway,
-        count(len(wired.links), "link"),
+        "MCP server" * installed.server,
+        f"{count(len(installed.hooks), 'hook')}{ran}" * bool(installed.hooks),
+        "gateway skill" * installed.gateway,
+        count(len(installed.links), "link"),
     ]
     return ", ".join(filter(None, parts))

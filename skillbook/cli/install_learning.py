@@ -1,4 +1,4 @@
-"""The part of `install` that settles which model learns, and offers to read past sessions."""
+"""The part of `install` that decides which model learns, and offers to read past sessions."""
 
 import os
 import shutil

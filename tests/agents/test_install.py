@@ -59,7 +59,7 @@ def test_install_is_idempotent_and_uninstall_undoes_it(
     assert state() == installed != before
     assert git(project, "status", "--porcelain") == ""
     checkup = cli("doctor", "--json", cwd=project).json
-    assert checkup["ok"] and [wired["agent"] for wired in checkup["agents"]] == [agent]
+    assert checkup["ok"] and [installed["agent"] for installed in checkup["agents"]] == [agent]
     assert set(checkup["agents"][0]["hooks"]) >= set(EVENTS) - {"subagent"}
     assert run("uninstall") == planned
     assert state() == before

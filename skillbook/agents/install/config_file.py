@@ -28,7 +28,7 @@ class ConfigFile:
         except UnicodeDecodeError:
             raise InvalidError(f"{path} is not UTF-8; save it as UTF-8. {_UNTOUCHED}") from None
         except (ValueError, RecursionError) as error:
-            message = f"{path} is not valid {kind} ({error}); mend that line. {_UNTOUCHED}"
+            message = f"{path} is not valid {kind} ({error}); fix that line. {_UNTOUCHED}"
             raise InvalidError(message) from None
         self._as_read = self._document.text
         self.get((), {})
@@ -94,7 +94,7 @@ class ConfigFile:
         if not isinstance(value, kind):
             where = f"`{'.'.join(map(str, keys))}`" if keys else "the top level"
             wanted = "a list" if kind is list else "an object"
-            raise InvalidError(f"{self.path}: {where} must be {wanted}; mend it. {_UNTOUCHED}")
+            raise InvalidError(f"{self.path}: {where} must be {wanted}; fix it. {_UNTOUCHED}")
 
 
 def write_whole(path: Path, data: bytes) -> None:

@@ -1,4 +1,4 @@
-"""What is wired, what is queued, what failed last, and how to mend it. It changes nothing."""
+"""What is installed, what is queued, what failed last, and how to fix it. It changes nothing."""
 
 import contextlib
 import os
@@ -72,10 +72,12 @@ def examine(folder: Path, named_book: Path | None) -> DoctorReport:
                 _examine_agent(checkup, target, host)
             except (SkillbookError, OSError) as error:
                 if host.name in target.manifest().agents:
-                    checkup.problems.append(Problem(str(error), "mend that file"))
-    checkup.notes += _worktree_notes(project, {wired.agent for wired in checkup.agents})
+                    checkup.problems.append(Problem(str(error), "fix that file"))
+    checkup.notes += _worktree_notes(project, {installed.agent for installed in checkup.agents})
     if not (checkup.agents or checkup.notes):
-        checkup.notes.append("No agent is wired here. `skillbook install AGENT` does it.")
+        checkup.notes.append(
+            "No agent is set up here. Run `skillbook install AGENT` to set one up."
+        )
     if hooks_are_off():
         checkup.notes.append("SKILLBOOK_HOOKS is off, so hooks that inherit it do nothing.")
     if checkup.book:
@@ -83,20 +85,20 @@ def examine(folder: Path, named_book: Path | None) -> DoctorReport:
             _examine_book(checkup, Book.open(checkup.book))
             _examine_contents(checkup, Store(checkup.book))
         except SkillbookError as error:
-            checkup.problems.append(Problem(str(error), "mend the book"))
+            checkup.problems.append(Problem(str(error), "fix the book"))
     return checkup
 
 
-def _worktree_notes(project: InstallTarget, wired: set[str]) -> Iterator[str]:
+def _worktree_notes(project: InstallTarget, installed: set[str]) -> Iterator[str]:
     """A new worktree lacks the files that `install` keeps out of git."""
     if not project.repository:
         return
     main = InstallTarget.project(project.repository.main_work_tree)
     for name in main.manifest().agents if main.top != project.top else ():
-        if name in HOSTS and name not in wired:
+        if name in HOSTS and name not in installed:
             has = "runs its hooks" if reads_main_checkout(name, project.top) else "has no hooks"
             yield (
-                f"{HOSTS[name].title} is wired in {main.top}, and {has} in this worktree. For all "
+                f"{HOSTS[name].title} is set up in {main.top}, and {has} in this worktree. For all "
                 f"of it, run `skillbook install {name}` here, or with --user for every worktree."
             )
 
@@ -119,32 +121,32 @@ def _examine_agent(checkup: DoctorReport, target: InstallTarget, host: Host) -> 
     if not (registered or hooks or host.name in setup.manifest.agents):
         return
     events = list(dict.fromkeys(host.hook_events[event] for event in hooks))
-    wired = InstalledAgent(
+    installed = InstalledAgent(
         host.name, target.scope, None not in servers, events, gateway.is_present(places.skills)
     )
-    checkup.agents.append(wired)
+    checkup.agents.append(installed)
     store = setup.installed_store()
     if store and (linked := links.linked_folder(store, places.skills)):
-        wired.links = sorted(linked.present(store))
+        installed.links = sorted(linked.present(store))
     if book := store.root if store else checkup.book:
-        wired.last_hook = HookState(book).last_hook(host.name) if hooks else None
+        installed.last_hook = HookState(book).last_hook(host.name) if hooks else None
     again = f"run `skillbook install {host.name}{' --user' * target.user_wide}`"
     if permission := tool_permission(setup):
-        wired.tools_permitted = permission.is_given
+        installed.tools_permitted = permission.is_given
         if setup.server_words() and not permission.is_given:
             checkup.notes.append(f"{host.title} asks before each of skillbook's tools; {again}.")
-    faults = [*_missing(setup, wired, store), *_broken(setup), *_stale(setup, store)]
+    faults = [*_missing(setup, installed, store), *_broken(setup), *_stale(setup, store)]
     prefix = f"{host.name} ({target.scope}): "
     checkup.problems += [Problem(prefix + fault, again) for fault in dict.fromkeys(faults)]
     if _switched_off(setup.hooks_file):
         fault = f"{target.shown(places.hooks)} switches all hooks off"
         checkup.problems.append(Problem(prefix + fault, "remove that setting"))
-    elif hooks and not wired.last_hook:
+    elif hooks and not installed.last_hook:
         checkup.notes.append(f"No hook has run yet. Start {host.title}; {host.next_step}.")
 
 
-def _missing(setup: AgentSetup, wired: InstalledAgent, store: Store | None) -> Iterator[str]:
-    if not wired.server:
+def _missing(setup: AgentSetup, installed: InstalledAgent, store: Store | None) -> Iterator[str]:
+    if not installed.server:
         yield "the MCP server is not registered"
     hooks = setup.hook_commands()
     if absent := [event for event in setup.host.hook_events if event not in hooks]:
@@ -156,8 +158,8 @@ def _missing(setup: AgentSetup, wired: InstalledAgent, store: Store | None) -> I
             yield f"the setting `{keys[-1]}` is missing or out of date"
     skills = setup.places.skills
     excused = gateway.is_foreign(skills) or (store and links.is_inside_book(store, skills))
-    if not (gateway.is_current(skills) or (excused and not wired.gateway)):
-        yield f"the gateway skill is {'out of date' if wired.gateway else 'missing'}"
+    if not (gateway.is_current(skills) or (excused and not installed.gateway)):
+        yield f"the gateway skill is {'out of date' if installed.gateway else 'missing'}"
 
 
 def _broken(setup: AgentSetup) -> Iterator[str]:
@@ -203,7 +205,7 @@ def _examine_book(checkup: DoctorReport, book: Book) -> None:
     for failure in failures:
         if "hook" in failure["step"] or "worker" in failure["step"]:
             fault = f"{failure['step']} failed: {failure['error']}"
-            checkup.problems.append(Problem(fault, "mend the cause; its next good run clears this"))
+            checkup.problems.append(Problem(fault, "fix the cause; its next good run clears this"))
     checkup.model = model_status(book.path)
     _examine_model(checkup, checkup.model, failures)
     if why := book._reader.resources.why_words_only():

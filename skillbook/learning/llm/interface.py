@@ -57,7 +57,7 @@ class UnavailableError(ModelError):
 
 
 class SetupError(ModelError):
-    """No request can succeed until someone mends a setting, a key or an install."""
+    """No request can succeed until someone fixes a setting, a key or an install."""
 
 
 class BudgetError(ModelError):

@@ -1,4 +1,4 @@
-"""Count calls and tokens, and stop the work when its budget is spent."""
+"""Count calls and tokens, and stop the work when its budget is used up."""
 
 import threading
 from dataclasses import asdict, dataclass, replace
