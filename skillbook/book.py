@@ -41,6 +41,7 @@ if TYPE_CHECKING:
         EventOptions,
         LearnOptions,
         RunOutcome,
+        SkillOptions,
         UpdateOptions,
         VoteKind,
     )
@@ -278,6 +279,12 @@ class Book:
         """Change a skill. What is left out stays as it is."""
         return self.apply([{"content": text, **fields, "op": "update", "skill": ref}])
 
+    def combine(
+        self, refs: Sequence[str], text: str | None = None, **fields: Unpack[SkillOptions]
+    ) -> DeltaResult:
+        """Keep the first skill, with the evidence and triggers of all, and archive the others."""
+        return self.apply([{"content": text, **fields, "op": "combine", "skills": refs}])
+
     def vote(
         self,
         ref: str,
@@ -401,17 +408,18 @@ class Book:
     ) -> RefineReport:
         """Combine duplicates, retire what is expired or harmful, and keep the token budget.
 
-        With a model, named here or in the settings, also propose triggers for skills without any.
+        With a model, named here or in the settings, also propose one skill for each group of
+        overlapping lessons, and triggers for skills without any.
         """
         from skillbook.curation.refine import refine
-        from skillbook.learning.trigger_source import trigger_source
+        from skillbook.learning.refining import refine_model
 
         return refine(
             self._writer.alone,
             budget=budget,
             include_new=include_new,
             dry_run=dry_run,
-            trigger_source=trigger_source(self._store, model),
+            model=refine_model(self._store, model),
         )
 
     # Other tools' files

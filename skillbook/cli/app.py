@@ -35,6 +35,7 @@ GROUPS = {
     "Change": {
         "add": "write:add",
         "update": "write:update",
+        "combine": "write:combine",
         "vote": "decisions:vote",
         "approve": "decisions:approve",
         "dismiss": "decisions:dismiss",

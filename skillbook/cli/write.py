@@ -1,4 +1,4 @@
-"""The commands that change the text of skills: add, update, apply, commit and refine."""
+"""The commands that change the text of skills: add, update, combine, apply, commit and refine."""
 
 import json
 import logging
@@ -218,6 +218,38 @@ def update(
     finish(result, as_json, dry_run=dry_run)
 
 
+def combine(
+    refs: Annotated[
+        list[str],
+        typer.Argument(metavar="REF REF...", help="The skills' IDs or names. The first one stays."),
+    ],
+    text: Annotated[
+        str | None,
+        _text_option("--text", help="Give the skill that stays this text, or - to read it."),
+    ] = None,
+    file: FileOption = None,
+    name: Name = None,
+    description: Description = None,
+    reason: ReasonOption = None,
+    dry_run: DryRunOption = False,
+    book: BookOption = None,
+    agent: AgentOption = None,
+    namespace: NamespaceOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make one skill out of several that say the same.
+
+    The first skill gets the votes, runs, tags and triggers of all, and the others are archived. It
+    keeps its text unless you give another. You are told of each command, path, flag and number
+    that the text then lacks.
+    """
+    if len(refs) < 2:
+        raise typer.BadParameter("name at least two skills")
+    fields = {"content": _lesson(text, file), "name": name, "description": description}
+    op = {"op": "combine", "skills": refs, "reason": reason, **fields}
+    finish(open_book(book, agent, namespace).apply([op], dry_run=dry_run), as_json, dry_run=dry_run)
+
+
 def apply(
     file: Annotated[
         Path, typer.Argument(help="A JSON file of operations, or - to read standard input.")
@@ -271,12 +303,17 @@ def commit(
     finish(result, as_json, dry_run=dry_run)
 
 
-def _fields(ctx: typer.Context, text: str | None, file: Path | None) -> dict[str, Any]:
+def _lesson(text: str | None, file: Path | None) -> str | None:
     if file and text is not None:
         raise typer.BadParameter("give the lesson as TEXT or with --file, not both")
     content = read_text(file or Path("-")) if file or text == "-" else text
     if text and len(text.split()) == 1 and text != "-" and os.path.isfile(text):
         raise typer.BadParameter(f"{text} is a file; read the lesson from it with --file")
+    return content
+
+
+def _fields(ctx: typer.Context, text: str | None, file: Path | None) -> dict[str, Any]:
+    content = _lesson(text, file)
     if content and _WHOLE_SKILL.match(content):
         remedy = (
             "edit the skill's own SKILL.md and run `skillbook commit`"
@@ -317,8 +354,8 @@ def refine(
 
     It also archives skills to keep the book within its token budget, and sends near-duplicates and
     contradictions to `skillbook review`. One run changes at most a tenth of the book, in one
-    commit that you can undo. With a model, it proposes triggers for lessons that have none. To
-    merge git branches, use `skillbook merge`.
+    commit that you can undo. With a model, it proposes one skill for each group of overlapping
+    lessons, and triggers for lessons that have none. To merge git branches, use `skillbook merge`.
     """
     report = open_book(book, agent).refine(
         budget=budget, include_new=include_new, dry_run=dry_run, model=model

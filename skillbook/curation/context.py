@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from skillbook.curation.adoption import adopt_unrecorded
 from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.holds import HoldReason
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.record import Source
 from skillbook.domain.skill import PERSONAL, PROJECT, Skill
@@ -34,6 +35,8 @@ class WriteRequest:
     """A person has seen it, so nothing holds it."""
     judged: bool = False
     """The judge has a say, even if its author is a person."""
+    hold: HoldReason | None = None
+    """Set for a change that is only proposed. It takes the place of an agent's limits."""
     skill_id: str | None = None
     """The ID that a new skill was promised when it was held."""
     folder: str | None = None

@@ -19,6 +19,8 @@ HoldCode = Literal[
     "review-all",
     "over-budget",
     "near-duplicate",
+    "overlap",  # A model wrote one text for several lessons.
+    "stale",  # It names a path or a script that the project no longer has.
     "expired",
     "merge-conflict",
     "other",  # Only for an entry that has no codes, and a reason that is not recognised.

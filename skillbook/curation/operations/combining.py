@@ -1,16 +1,19 @@
 """Combine skills, and decide which duplicates `refine` and `merge` may combine unasked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from skillbook.curation import facts
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.domain.actor import Audience
 from skillbook.domain.derived_state import in_force
-from skillbook.domain.naming import generate_description
+from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.naming import clip, generate_description
 from skillbook.domain.record import UNDO_OF
+from skillbook.domain.skill import Skill
 from skillbook.domain.wording import wording_key
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
+from skillbook.text.specifics import dropped_specifics
 
 _NAMING_KEYS = ("name", "description", "metadata")
 
@@ -60,7 +63,7 @@ def may_absorb(draft: Draft, kept: CatalogEntry, duplicate: CatalogEntry) -> boo
         )
         and all(trigger in other.when for trigger in skill.when)
         and skill.stop <= other.stop
-        and _extras(draft, duplicate).items() <= _extras(draft, kept).items()
+        and extras(draft, duplicate).items() <= extras(draft, kept).items()
         and not kept_both(draft, duplicate, kept)
     )
 
@@ -85,7 +88,26 @@ def was_asked_about(draft: Draft, entry: CatalogEntry, subjects: Sequence[str]) 
     return False
 
 
-def _extras(draft: Draft, entry: CatalogEntry) -> dict[str, object]:
+def losses(draft: Draft, entries: list[CatalogEntry], combined: Skill) -> Iterator[str]:
+    """What the skills had and the combined one lacks. The first of them is the one that stays."""
+    if dropped := dropped_specifics((e.skill.lesson.text for e in entries), combined.lesson.text):
+        yield "its text lacks " + clip(", ".join(f"`{each}`" for each in dropped), 300)
+    for other in entries[1:]:
+        skill = other.skill
+        own = [name for name in extras(draft, other) if name not in extras(draft, entries[0])]
+        own += ["pin"] * (skill.pinned > combined.pinned)
+        own += ["triggers"] * any(trigger not in combined.when for trigger in skill.when)
+        if own:
+            yield f"{skill.id} takes its {clip(', '.join(own), 300)} to the archive"
+
+
+def dropped_by(draft: Draft, entry: InboxEntry) -> list[str]:
+    """What a waiting combine would lose of its skills, as they are now."""
+    skills = [draft.entry(key).skill for key in entry.operation["skills"] if draft.exists(key)]
+    return dropped_specifics((s.lesson.text for s in skills), entry.operation.get("content", ""))
+
+
+def extras(draft: Draft, entry: CatalogEntry) -> dict[str, object]:
     """Its bundled files, and frontmatter that an agent's client may act on."""
     paths = (path for path in draft.layout.files_in(entry.folder) if path != entry.written.path)
     files = {path.removeprefix(entry.folder): draft.layout.read(path) for path in paths}

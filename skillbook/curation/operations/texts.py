@@ -8,7 +8,7 @@ from skillbook.curation.gate import agent_limits
 from skillbook.curation.gate.proposal import Proposal, Verdict
 from skillbook.curation.operations import authoring, unconfirmed
 from skillbook.curation.operations.admit import admit, not_admitted
-from skillbook.curation.operations.combining import absorb
+from skillbook.curation.operations.combining import absorb, losses
 from skillbook.domain import limits
 from skillbook.domain.actor import Audience
 from skillbook.domain.delta import Add, Combine, SkillFields, Supersede, Update
@@ -113,12 +113,15 @@ def combine(context: WriteContext, op: Combine, request: WriteRequest) -> Result
     proposal = _edit(context, kept, op, None, request)
     policy = context.draft.policy
     found = (agent_limits.check_change(e, proposal.skill, request.author, policy) for e in entries)
-    proposal = replace(proposal, replaces=tuple(ids), hold_reasons=next(filter(None, found), []))
+    reasons = [request.hold] if request.hold else next(filter(None, found), [])
+    proposal = replace(proposal, replaces=tuple(ids), hold_reasons=reasons)
     verdict = admit(context, proposal, request)
     if verdict.outcome != "applied":
         return not_admitted(context, op, request, proposal, verdict)
+    lost = list(losses(context.draft, entries, proposal.skill))
     absorb(context, kept, others, request, op.reason)
-    return Result(op.op, "applied", ids[0], _remarks(op, verdict), proposal.skill.name)
+    remarks = "; ".join(filter(None, (_remarks(op, verdict), *lost)))
+    return Result(op.op, "applied", ids[0], remarks or None, proposal.skill.name)
 
 
 def _combined_triggers(skills: list[Skill], stop: bool | None) -> dict[str, object]:
@@ -154,13 +157,14 @@ def _edit(
     text = authoring.edited_text(old_text, old.written, op, body)
     skill = _placed(context, text, old)
     _require_usable_triggers(skill, op)
+    reasons = agent_limits.check_change(old, skill, request.author, context.draft.policy)
     return Proposal(
         text,
         skill,
         request.author,
         old_text,
         replaces=(old.skill.id,),
-        hold_reasons=agent_limits.check_change(old, skill, request.author, context.draft.policy),
+        hold_reasons=[request.hold] if request.hold else reasons,
         old_skill=old.written,
         as_given=op.as_given,
         reason=op.reason,

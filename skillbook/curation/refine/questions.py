@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
 from skillbook.curation import facts
-from skillbook.curation.operations.combining import kept_both, was_asked_about
+from skillbook.curation.operations.combining import dropped_by, kept_both, was_asked_about
 from skillbook.curation.refine import pairs
 from skillbook.curation.refine.refine_pass import REFINE_REQUEST, RefinePass
 from skillbook.domain.holds import HoldCode
@@ -37,7 +37,7 @@ def ask(refining: RefinePass, fresh: Collection[str] | None) -> None:
     """A skill is in one question at a time, so that they can be answered in any order."""
     draft = refining.context.draft
     _withdraw_outdated(refining)
-    busy = {key for entry in draft.inbox.values() for key in (entry.skill, entry.near)}
+    busy = {key for entry in draft.inbox.values() for key in _skills_in(entry)}
     room = MAX_WAITING - len(_waiting(draft))
     for question in _questions(refining, fresh) if room > 0 else ():
         if busy & question.about or _is_answered(draft, question.skill, question.near):
@@ -114,19 +114,44 @@ def _withdraw_outdated(refining: RefinePass) -> None:
     """Its skills have gone or changed, or another clone has asked the same."""
     draft, asked = refining.context.draft, []
     for entry in _waiting(draft):
-        ids = [key for key in (entry.skill, entry.near) if key]
+        ids = _skills_in(entry)
         skills = [draft.entry(key) for key in ids if draft.exists(key)]
         live = [skill for skill in skills if skill.skill.state == "live"]
         if len(live) == len(ids) and live[0].skill.version == entry.version and {*ids} not in asked:
-            still_applies = entry.near or facts.is_expired(live[0].skill)
-            if still_applies and not _is_answered(draft, *live):
+            if "overlap" in entry.hold_codes:
+                still_applies = not dropped_by(draft, entry)
+            else:
+                is_due = bool(entry.near) or facts.is_expired(live[0].skill)
+                still_applies = is_due and not _is_answered(draft, *live)
+            if still_applies:
                 asked.append({*ids})
                 continue
-        draft.release(entry)
-        draft.record(
-            entry.skill, "review", REFINE_REQUEST.author, entry=entry.id, verdict="withdrawn"
-        )
-        refining.results.append(Result("dismiss", "applied", entry.id, "it no longer applies"))
+        _withdraw(refining, entry)
+
+
+def withdraw_repeats_among(refining: RefinePass, ids: Collection[str]) -> None:
+    """A proposal for a whole group takes the place of those for its pairs."""
+    for entry in _waiting(refining.context.draft):
+        if "near-duplicate" in entry.hold_codes and {*_skills_in(entry)} & {*ids}:
+            _withdraw(refining, entry)
+
+
+def _withdraw(refining: RefinePass, entry: InboxEntry) -> None:
+    draft = refining.context.draft
+    draft.release(entry)
+    draft.record(entry.skill, "review", REFINE_REQUEST.author, entry=entry.id, verdict="withdrawn")
+    refining.results.append(Result("dismiss", "applied", entry.id, "it no longer applies"))
+
+
+def being_rewritten(draft: Draft) -> set[str]:
+    """The skills in a proposal that must be answered before a model's text can replace them."""
+    entries = draft.inbox.values()
+    codes = {"overlap", "stale"}
+    return {key for e in entries if codes & {*e.hold_codes} for key in _skills_in(e)}
+
+
+def _skills_in(entry: InboxEntry) -> list[str]:
+    return entry.operation.get("skills") or [key for key in (entry.skill, entry.near) if key]
 
 
 def _waiting(draft: Draft) -> list[InboxEntry]:

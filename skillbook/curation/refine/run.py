@@ -4,14 +4,16 @@ import logging
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from skillbook.curation import facts
 from skillbook.curation.budget import changes_allowed, live_tokens
 from skillbook.curation.commit_text import summary
 from skillbook.curation.context import WriteContext
 from skillbook.curation.refine import pairs
-from skillbook.curation.refine.questions import ask
+from skillbook.curation.refine.groups import GroupSource, WrittenGroups, batches, propose_groups
+from skillbook.curation.refine.questions import ask, being_rewritten
 from skillbook.curation.refine.refine_pass import RefinePass
 from skillbook.curation.refine.removals import (
     archive_expired,
@@ -49,13 +51,18 @@ class RefineReport(DeltaResult):
         return {**DeltaResult.to_dict(self), **own, "notes": list(self.notes)}
 
 
+class RefineModel(NamedTuple):
+    groups: GroupSource
+    triggers: TriggerSource
+
+
 def refine(
     writer: Writer,
     *,
     budget: int | None = None,
     include_new: bool = False,
     dry_run: bool = False,
-    trigger_source: TriggerSource | None = None,
+    model: RefineModel | None = None,
 ) -> RefineReport:
     """`budget` stands in for the policy's. `include_new` lets it archive untried lessons too."""
     is_agent = writer.actor().is_agent
@@ -68,8 +75,12 @@ def refine(
         raise InvalidError("the budget must be over 0; give it in tokens")
     _embed_beforehand(writer)
     planner = _RefinePlan(budget, include_new)
-    if trigger_source:  # Before the lock, for which no other writer should wait on a model.
-        planner.triggers = trigger_source(lacking_triggers(writer.new_context().draft))
+    if model:  # Before the lock, for which no other writer should wait on a model.
+        draft = writer.new_context().draft
+        planner.groups = model.groups(partial(batches, draft, writer.vectors()))
+        # New triggers would outdate a proposal for the skill's text, so they wait for a later pass.
+        busy = being_rewritten(draft) | {s.id for g in planner.groups.groups for s in g.skills}
+        planner.triggers = model.triggers([s for s in lacking_triggers(draft) if s.id not in busy])
     done = writer.write("refine", planner.plan, dry_run=dry_run, judges_text=False)
     results = done.results
     if is_agent:  # What is archived, held or out of its scope is not an agent's to see.
@@ -100,6 +111,7 @@ class _RefinePlan:
     budget: int | None = None
     include_new: bool = False
     after: DeltaResult | None = None
+    groups: WrittenGroups = field(default_factory=WrittenGroups)
     triggers: WrittenTriggers = field(default_factory=WrittenTriggers)
     report: RefineReport = field(default_factory=RefineReport)
 
@@ -116,6 +128,7 @@ class _RefinePlan:
         enforce_budget(refining, budget, after=after, include_new=self.include_new)
         reject_harmful(refining)
         archive_expired(refining)
+        propose_groups(refining, self.groups)
         propose_triggers(refining, self.triggers)
         ask(refining, self._fresh() if unprompted else None)
         self.report = RefineReport(

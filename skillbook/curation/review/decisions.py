@@ -10,6 +10,7 @@ from skillbook.curation.gate.proposal import Proposal
 from skillbook.curation.operations import lifecycle
 from skillbook.curation.operations.admit import admit
 from skillbook.curation.operations.apply import apply_one, without_secrets
+from skillbook.curation.operations.combining import dropped_by
 from skillbook.curation.operations.inbox import close, find_waiting, require_person
 from skillbook.curation.operations.routing import holder_of_entry
 from skillbook.curation.writer import PlanResult, Writer
@@ -75,6 +76,11 @@ def approve(
         raise InvalidError(
             f"{entry.skill} has changed since {entry.id} was proposed, and approving would "
             "overwrite that; compare them with `skillbook review`, then approve with --force"
+        )
+    if checked and "overlap" in entry.hold_codes and (lost := dropped_by(context.draft, entry)):
+        raise InvalidError(
+            f"a skill in {entry.id} has changed since, and approving would lose `{lost[0]}`; "
+            "run `skillbook refine` for a new proposal, or approve with --force"
         )
     author = context.draft.actor if edits else Actor.parse(entry.actor)
     request = WriteRequest(author, entry.source, reviewed=True, skill_id=entry.id)
