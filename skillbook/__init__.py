@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from skillbook.evaluation.runner import Attempt
     from skillbook.exchange.diff import BookDiff, DiffEntry
     from skillbook.exchange.exporting import Exported
+    from skillbook.exchange.including import IncludedBook, IncludeReport
     from skillbook.learning.llm.meter import Usage
     from skillbook.learning.report import Discarded, LearnReport, Unlearned
     from skillbook.options import (
@@ -76,6 +77,8 @@ __all__ = [
     "FeatureStep",
     "Features",
     "GitError",
+    "IncludeReport",
+    "IncludedBook",
     "InvalidError",
     "LearnOptions",
     "LearnReport",
@@ -118,6 +121,7 @@ _NAMES_BY_MODULE = {
     "errors": "EmbedderError GitError InvalidError NotFoundError SkillbookError",
     "exchange.diff": "BookDiff DiffEntry",
     "exchange.exporting": "Exported",
+    "exchange.including": "IncludedBook IncludeReport",
     "learning.llm.meter": "Usage",
     "learning.report": "Discarded LearnReport Unlearned",
     "evaluation.adapt": "Adaptation",

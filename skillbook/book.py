@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from skillbook.evaluation.tasks import TaskSource
     from skillbook.exchange.diff import BookDiff
     from skillbook.exchange.exporting import Exported, ExportFormat, TopicGrouping
+    from skillbook.exchange.including import IncludeReport
     from skillbook.learning.intake import Progress, Source
     from skillbook.learning.report import LearnReport
     from skillbook.options import (
@@ -356,6 +357,26 @@ class Book:
         from skillbook.curation.sync.sync import sync
 
         return sync(self._writer, remote, branch, push=push)
+
+    def include(
+        self,
+        source: PathLike | None = None,
+        *,
+        name: str | None = None,
+        branch: str | None = None,
+        update: bool = False,
+        remove: str | None = None,
+        dry_run: bool = False,
+    ) -> IncludeReport:
+        """Read the book at a git URL or folder with this one, pinned to its newest commit.
+
+        `update` moves every pin, or that of the book that is named. With no arguments, this
+        fetches the pinned commits that the clone lacks.
+        """
+        from skillbook.exchange.including import include
+
+        given = None if source is None else os.fspath(source)
+        return include(self._writer, given, name, branch, update, remove, dry_run=dry_run)
 
     # Learning
 

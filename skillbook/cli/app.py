@@ -51,6 +51,7 @@ GROUPS = {
     },
     "Teams and CI": {
         "sync": "sync:sync",
+        "include": "include:include",
         "merge": "sync:merge",
         "lint": "lint:lint",
         "diff": "history:diff",

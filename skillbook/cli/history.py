@@ -14,6 +14,7 @@ from skillbook.cli.common import (
     NamespaceOption,
     RefArgument,
     open_book,
+    open_layers,
     run_line,
     say,
     say_json,
@@ -40,7 +41,7 @@ def why(
     as_json: JsonOption = False,
 ) -> None:
     """Show the runs, votes, reviews and edits behind a skill."""
-    story = open_book(book, agent, namespace, as_of).why(ref)
+    story = open_layers(book, agent, namespace, as_of).why(ref)
     if as_json:
         say_json(story.to_dict())
         return
@@ -67,7 +68,7 @@ def log(
     as_json: JsonOption = False,
 ) -> None:
     """Show the latest changes, with the IDs that `undo` accepts."""
-    entries = open_book(book, agent).log(ref, limit)
+    entries = open_layers(book, agent).log(ref, limit)
     if as_json:
         say_json({"commits": [asdict(entry) for entry in entries]})
         return

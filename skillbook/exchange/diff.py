@@ -10,13 +10,17 @@ from skillbook.curation.review.file_diffs import Files, bundle_of, files_diff, o
 from skillbook.curation.review.items import review_items, text_diff
 from skillbook.domain.actor import Actor
 from skillbook.domain.derived_state import in_force
+from skillbook.domain.skill import PROJECT
 from skillbook.errors import GitError, InvalidError
 from skillbook.git.runner import Git
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog, CatalogEntry
+from skillbook.store.config import Include
 from skillbook.store.draft import Draft
+from skillbook.store.included import has_copy
 from skillbook.store.locate import CONFIG_FILE
 from skillbook.store.snapshot import Snapshot, commit_at
+from skillbook.store.store import IncludedStore, Store
 
 DiffKind = Literal[
     "added", "changed", "restored", "rejected", "archived", "deleted", "unreadable", "held",
@@ -36,6 +40,7 @@ class DiffEntry:
     harmful: int = 0
     status: str | None = None
     """The new status, if it turned."""
+    layer: str = PROJECT
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +66,35 @@ def diff(reader: Reader, revisions: str) -> BookDiff:
     changes = [*_skills(old, new), *_inbox(old, new, reader.actor)]
     if old and new and (settings := files_diff(_settings(old), _settings(new))):
         changes.append(DiffEntry("settings", None, CONFIG_FILE, diff=settings.partition("\n")[2]))
+    before, after = (
+        {each.name: each for each in one.layout.config.includes} if one else {} for one in stores
+    )
+    for name, include in after.items():
+        changes += included_changes(store, before.get(name), include)
+    return BookDiff(base, head, _in_order(changes))
+
+
+def included_changes(store: Store, old: Include | None, new: Include) -> tuple[DiffEntry, ...]:
+    """What moving a pin does to the lessons. It reads this clone's copies, and fetches none."""
+    if old and old.commit == new.commit:
+        return ()
+    before, after = (
+        IncludedStore(store.included_folder(pin.commit), pin.name).catalog()
+        if pin and has_copy(store, pin)
+        else None
+        for pin in (old, new)
+    )
+    changes = list(_skills(before, after)) if after else []
+    if missing := new if not after else None if before else old:
+        shown = "all its lessons are shown as new" if after else "`skillbook include` fetches it"
+        reason = f"this clone has no copy of its commit {missing.commit[:10]}; {shown}"
+        changes.append(DiffEntry("unreadable", None, new.name, reason))
+    return _in_order([replace(change, layer=new.name) for change in changes])
+
+
+def _in_order(changes: list[DiffEntry]) -> tuple[DiffEntry, ...]:
     changes.sort(key=lambda change: (get_args(DiffKind).index(change.kind), change.name))
-    return BookDiff(base, head, tuple(map(_redacted, changes)))
+    return tuple(map(_redacted, changes))
 
 
 def _ends(git: Git, revisions: str) -> tuple[str, str | None]:

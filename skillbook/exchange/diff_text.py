@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
+from skillbook.domain.skill import PROJECT
 from skillbook.exchange.diff import BookDiff, DiffEntry
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -12,17 +14,21 @@ _NOTHING = "No lesson changed."
 
 
 def as_text(diff: BookDiff) -> str:
+    return changes_text(diff.changes)
+
+
+def changes_text(changes: Sequence[DiffEntry]) -> str:
     blocks = []
-    for change in diff.changes:
+    for change in changes:
         names = "  ".join(dict.fromkeys(filter(None, (change.id, _one_line(change.name)))))
         details = "".join(f"\n    {line}" for line in _details(change))
         blocks.append(f"{change.kind:<9} {names}{_counters(change)}{details}")
-    return "\n".join([*blocks, "", f"{_summary(diff)}."]) if blocks else _NOTHING
+    return "\n".join([*blocks, "", f"{_summary(changes)}."]) if blocks else _NOTHING
 
 
 def as_markdown(diff: BookDiff) -> str:
     """Whatever came from the book is in code, where no host acts on a mention, link or tag."""
-    blocks = [f"### Lessons: {_summary(diff)}" if diff.changes else _NOTHING]
+    blocks = [f"### Lessons: {_summary(diff.changes)}" if diff.changes else _NOTHING]
     room = _COMMENT_CHARACTERS
     for done, change in enumerate(diff.changes):
         block = f"**{change.kind.capitalize()}** {_code(change.name)}{_counters(change)}"
@@ -35,9 +41,9 @@ def as_markdown(diff: BookDiff) -> str:
     return "\n\n".join(blocks)
 
 
-def _summary(diff: BookDiff) -> str:
+def _summary(changes: Sequence[DiffEntry]) -> str:
     words = {"voted": "voted on", "settings": "change of settings", "held": "held for review"}
-    counts = Counter(change.kind for change in diff.changes)
+    counts = Counter(change.kind for change in changes)
     return ", ".join(f"{number:,} {words.get(kind, kind)}" for kind, number in counts.items())
 
 
@@ -45,6 +51,7 @@ def _counters(change: DiffEntry) -> str:
     moves = {"helpful": change.helpful, "harmful": change.harmful}
     parts = [f"{name} {move:+}" for name, move in moves.items() if move]
     parts += [f"now {change.status}"] if change.status else []
+    parts += [] if change.layer == PROJECT else [f"layer: {change.layer}"]
     return f" ({', '.join(parts)})" if parts else ""
 
 

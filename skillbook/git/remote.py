@@ -1,7 +1,9 @@
 """Fetch and push one branch of a remote."""
 
+import os
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from skillbook.errors import GitError
 from skillbook.git.locks import clear_abandoned
@@ -34,7 +36,7 @@ class Remote:
             return None
         if done.returncode and "cannot lock ref" not in error_text(done):
             raise GitError(
-                f"cannot fetch {self}: {_without_noise(error_text(done))}\n"
+                f"cannot fetch {self}: {without_noise(error_text(done))}\n"
                 "Everything is committed here; sync again when the remote can be reached."
             )
         return self.git.resolve(local)
@@ -56,7 +58,7 @@ class Remote:
         said = (done.stdout + done.stderr).decode(errors="replace")
         if done.returncode and not _LOST_A_RACE.search(said):
             raise GitError(
-                f"cannot push to {self}: {_without_noise(said)}\nEverything is committed here. "
+                f"cannot push to {self}: {without_noise(said)}\nEverything is committed here. "
                 "If the branch is protected, push to another with `skillbook sync --branch NAME` "
                 "and open a pull request."
             )
@@ -76,7 +78,17 @@ class Remote:
         return f"remote.{self.name}.url".lower() in self.git.config
 
 
-def _without_noise(said: str) -> str:
+def without_noise(said: str) -> str:
     """Git's own words, without its hints and without any password in a URL."""
     lines = (line.strip() for line in said.splitlines() if not line.startswith(("hint:", "Done")))
     return re.sub(r"(?<=://)[^/@\s]+@", "", " ".join(filter(None, lines)))
+
+
+def place_of(url: str, start: Path) -> str:
+    """The same text for each way to spell one repository's address. A path begins at `start`."""
+    found = re.fullmatch(r"(?!file:)\w+://(?:[^/]*@)?([^/:]+)(?::\d+)?(.*)", url)
+    if found := found or re.fullmatch(r"(?:[^/]*@)?([^/:]{2,}):(?!//)(.*)", url):
+        place = f"{found[1]}/{found[2].lstrip('/')}".lower()
+    else:
+        place = (start / os.path.expanduser(url.removeprefix("file://"))).resolve().as_posix()
+    return place.rstrip("/").removesuffix(".git").rstrip("/")

@@ -10,7 +10,8 @@ from skillbook.curation.sync.merge import Merger
 from skillbook.curation.writer import Writer
 from skillbook.domain.result import MergeResult, Result
 from skillbook.errors import GitError
-from skillbook.store.publishing import choose_remote, refuse_foreign_commits
+from skillbook.store.included import fetch_missing
+from skillbook.store.publishing import choose_remote, refuse_foreign_commits, refuse_if_only_read
 from skillbook.store.store import Store
 from skillbook.store.uncommitted import left_behind
 
@@ -23,6 +24,8 @@ def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) 
     """The lock is held only to merge, so that a slow network stops no agent."""
     store, git = writer.store, writer.store.git
     store.refuse_if_unwritable()
+    fetch_missing(store)  # Also if this book's own remote is out of reach.
+    pins = store.layout.config.includes
     target = choose_remote(git, store.layout, remote, branch)
     trunk = store.layout.config.trunk
     results: list[Result] = []
@@ -31,6 +34,8 @@ def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) 
         fetched = target.fetch()
         if not (fetched or branch or store.layout.config.sync_branch):
             target.refuse_second_trunk()
+        if fetched and push and not (remote or attempt):
+            refuse_if_only_read(target, fetched)
         with writer.locked() as locked:
             store.refuse_if_unwritable()
             merger = Merger(locked)
@@ -45,6 +50,8 @@ def sync(writer: Writer, remote: str | None, branch: str | None, *, push: bool) 
                 "the book's trunk is now %s; run `git -C %s branch -m %s %s`",
                 *(theirs, git.root, trunk, theirs),
             )
+        if pins != (pins := store.layout.config.includes):
+            fetch_missing(store)
         results, commit = [*results, *merged.results], merged.commit or commit
         sending = push and head != fetched and not merged.unfinished
         if sending:
