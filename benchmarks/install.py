@@ -37,12 +37,12 @@ def install(installer: str, source: str, folder: Path) -> tuple[int, float]:
         run("uv", "pip", "install", "--python", python, source, cwd=folder)
     else:
         run(sys.executable, "-m", "pip", "--python", python, "install", source, cwd=folder)
-    run(python, ROOT / "examples/demo.py", "book", cwd=folder)
+    run(python, ROOT / "examples/demo.py", "demo", cwd=folder)
     skillbook = shutil.which("skillbook", path=programs)
     found = json.loads(
-        run(skillbook, "search", "script is not executable", "--json", cwd=folder / "book")
+        run(skillbook, "search", "sign off my commit", "--json", cwd=folder / "demo/project")
     )
-    assert "chmod" in found["skills"][0]["description"]
+    assert "--signoff" in found["skills"][0]["description"]
     run(python, "-c", "import skillbook.server.app, skillbook.web.app", cwd=folder)
     packages = next(folder.glob("env/[Ll]ib/**/site-packages"))
     assert list(packages.glob("skillbook/web/**/*.html")), "the review page's templates are missing"

@@ -52,12 +52,11 @@ def test_the_sample_skills_are_valid_and_pass_the_gate(book):
     assert {skill.name for skill in book.list()} == {folder.name for folder in folders}
 
 
-def test_the_demo_learns_and_then_blocks_a_rejected_lesson(tmp_path):
+def test_the_demo_tells_the_whole_story(tmp_path):
     command = [sys.executable, ROOT / "examples/demo.py", tmp_path / "demo"]
     shown = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-    assert re.search(
-        r"(?s)\napplied +add.*\nblocked +add.*rejected because.*Start a skillbook", shown
-    )
+    steps = ("Learn from 1 run: add 2", "skillbook  These lessons", "DENIED", r"\+1 -0", "blocked")
+    assert re.search("(?s)" + ".*".join(steps), shown), shown
 
 
 def test_links_between_the_docs_lead_somewhere():

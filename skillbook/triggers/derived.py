@@ -23,6 +23,14 @@ _ABOUT_EDITS = re.compile(
     r"(?:e|es|s|y|ies|ying|t?ing)?\b[^;]*$"
 )
 _INSISTS = re.compile(r"(?i)\b(?:use|uses|using|only|prefer) (?:only )?`?(\w+)\b(?! -| [\w:-]+`)")
+_OPTION, _RUN = r"`(?P<option>--?[a-z][^`<\n]{1,40})`", r"`(?P<command>[^`\n]+)`"
+_REQUIRES_OPTION = [
+    re.compile(rf"(?im)(?:^|(?<=\. ))(?:always )?{words}(?=[.,;]|$| here| because| so )")
+    for words in (
+        rf"(?:pass|add|use) {_OPTION} (?:to|with|for|when(?: you run| running)) {_RUN}",
+        rf"(?:run|use) {_RUN} with {_OPTION}",
+    )
+]
 _SUBCOMMAND = re.compile(r"[a-z][a-z\d:_-]*")
 _SCRIPT = re.compile(r"(?:\./|(?:bin|scripts?|tools)/)[\w./-]*\w")
 _CODE = re.compile(r"[#@.\[]*[A-Za-z_][\w.:#\[-]*[(!]?")
@@ -51,6 +59,11 @@ def candidate_of(skill: Skill) -> Candidate:
 @lru_cache(maxsize=1 << 14)
 def derived_triggers(text: str) -> tuple[Trigger, ...]:
     found: list[Trigger] = []
+    for pattern in _REQUIRES_OPTION:
+        for rule in pattern.finditer(text):
+            if commands := _commands(rule["command"], forbidden=False):
+                found.append({"command": commands[-1]["command"], "without": rule["option"]})
+                text = text.replace(rule[0], "")
     for span in _SPAN.finditer(text):
         if span[2]:
             found += _from_span(" ".join(span[2].split()), text[: span.start()][-200:])

@@ -25,7 +25,10 @@ def why_unusable(skill: Skill) -> str | None:
         example = "command 'go test' without -race or edit '*.sql'"
         return f"its triggers cannot be read: {error}. They are written as: {example}"
     if skill.stop and not any(map(can_stop, triggers)):
-        return "`stop` needs a command or edit trigger; give one, or turn `stop` off"
+        return (
+            "`stop` needs a command or edit trigger of the skill's own; give one with "
+            "--on-command or --on-edit, or turn `stop` off"
+        )
     return None
 
 

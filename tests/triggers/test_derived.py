@@ -22,6 +22,8 @@ def write(path, text=""):
         ("Test with `uv run --frozen pytest`.", shell("python -m pytest"), shell("uv run mypy")),
         ("Build with `npm run build:web`.", shell("npm run build:web"), shell("npm run dev")),
         ("Do not pass `--no-verify`.", shell("git commit --no-verify"), shell("git commit")),
+        ("Always pass `--frozen` to `uv sync`.", shell("uv sync"), shell("uv sync --frozen")),
+        ("Run `go test` with `-race`.", shell("go test ./..."), shell("go test -race ./...")),
         ("Keep commit messages short.", shell("git commit -m x"), shell("git status")),
         ("Release with `./scripts/ship.sh`.", shell("sh scripts/ship.sh"), shell("sh other.sh")),
         ("Never edit `gen/api/`.", write("web/gen/api/a.ts"), write("web/api/a.ts")),
