@@ -299,9 +299,12 @@ class Book:
         details = {"vote": vote, "agent": agent, "task": task, "reason": reason}
         return self.apply([{"op": "vote", "skill": ref, **details}])
 
-    def reject(self, ref: str, reason: str | None = None) -> DeltaResult:
+    def reject(
+        self, ref: str, reason: str | None = None, *, if_version: str | None = None
+    ) -> DeltaResult:
         """Tombstone a skill or an inbox entry, so that its lesson does not come back."""
-        return self.apply([{"op": "reject", "skill": ref, "reason": reason}])
+        details = {"reason": reason, "if_version": if_version}
+        return self.apply([{"op": "reject", "skill": ref, **details}])
 
     def restore(self, ref: str, reason: str | None = None) -> DeltaResult:
         return self.apply([{"op": "restore", "skill": ref, "reason": reason}])

@@ -114,6 +114,7 @@ def undo(
 ) -> None:
     """Undo an earlier change.
 
-    Any skill that the change added is moved to the archive.
+    Any skill that the change added is moved to the archive. A proposal that it approved, rejected
+    or dismissed goes back to the inbox.
     """
     finish(open_layers(book, agent).undo(delta), as_json)

@@ -109,12 +109,12 @@ def _decide(book: Book, item: "ReviewItem") -> bool:
 
 def _act(book: Book, item: "ReviewItem", choice: str, body: str) -> DeltaResult:
     if choice == "reject":
-        return book.reject(item.id, input("Why? ").strip() or None)
+        return book.reject(item.id, input("Why? ").strip() or None, if_version=item.version)
     if choice == "dismiss":
         return book.dismiss(item.id)
     changed = choice == "edit" and item.proposed and body.strip() != item.proposed.body.strip()
     edits: dict[str, Any] = {"body": body} if changed else {}
-    return book.approve(item.id, force=item.stale, **edits)
+    return book.approve(item.id, force=item.stale, if_version=item.version, **edits)
 
 
 def _agrees(question: str) -> bool:

@@ -25,7 +25,24 @@ def subject_of(draft: Draft, results: Sequence[Result]) -> str:
         "held": f"Hold {name} for review ({result.op})",
         "blocked": f"Block a repeat of {name}",
         "duplicate": f"Record more evidence for {name}",
-    }.get(result.outcome, f"{result.op.capitalize()} {name}")
+    }.get(result.outcome) or _applied(draft, result, name)
+
+
+def _applied(draft: Draft, result: Result, name: str) -> str:
+    verb = result.op.capitalize()
+    for record in (record for records in draft.ledger.added.values() for record in records):
+        changes = record.get("changes", {})
+        if result.op == "update" and changes.keys() == {"pinned"}:
+            return f"{'Pin' if changes['pinned'][1] else 'Unpin'} {name}"
+        if result.op == "update" and changes.keys() == {"stop"}:
+            return f"Turn stop {'on' if changes['stop'][1] else 'off'} for {name}"
+        if result.op == "approve" and record.kind in ("reject", "archive", "restore"):
+            verb = verb if record.get("cause") else record.kind.capitalize()
+        if record.get("cause") == "superseded":
+            return f"Supersede {safe_name(draft.entry(record.skill).skill.name)} with {name}"
+        if record.get("entry", record.skill) != record.skill and verb == result.op.capitalize():
+            return f"{verb} a change to {name}"
+    return f"{verb} {name}"
 
 
 def summary(results: Sequence[Result]) -> str:

@@ -228,6 +228,7 @@ class Archive(BaseOperation):
 class Reject(BaseOperation):
     op: Literal["reject"] = "reject"
     skill: Ref
+    if_version: Line | None = Field(default=None, description="Refuse if its version differs.")
 
 
 class Restore(BaseOperation):

@@ -34,6 +34,8 @@ class DerivedState(NamedTuple):
     closed_entries: tuple[str, ...] = ()
     last_folder: str = ""
     """The folder that it was last live in, if it has ever left."""
+    withdrawn: bool = False
+    """`undo` took back the verdict that made it of an inbox entry, so it has no folder."""
 
     def status(self, policy: Policy) -> Status:
         if self.harmful > self.helpful and self.harmful_since_review >= policy.dispute_after:
@@ -106,8 +108,10 @@ def derive_state(own: Iterable[Record], inherited: Iterable[Record] = ()) -> Der
         return tuple(r.id for r in active if r.kind == kind and r.id not in lifted)
 
     vouched_for, written_by_person, most_words = _authorship(active)
+    has_origin = any(r.kind == "origin" for r in active)
     return DerivedState(
-        has_origin=any(r.kind == "origin" for r in own),
+        has_origin=has_origin,
+        withdrawn=not has_origin and any(r.kind == "origin" for r in own),
         helpful=helpful,
         harmful=harmful,
         helpful_tasks=helpful_tasks,

@@ -123,7 +123,8 @@ def _skills(old: Catalog | None, new: Catalog | None) -> Iterator[DiffEntry]:
     unreadable = new.unreadable if new else {}
     for entry in before.values():
         skill = entry.skill
-        if skill.path not in unreadable and not (new and skill.id in new.inbox):
+        undone = new and (skill.id in new.inbox or new.ledger.derived_state(skill.id).withdrawn)
+        if skill.path not in unreadable and not undone:
             reason = f"this {skill.state} skill is gone with no tombstone"
             yield DiffEntry("deleted", skill.id, skill.name, reason, text_diff(skill, None))
     for path, why in unreadable.items():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skillbook.curation.gate.agent_limits import dropped_share
+from skillbook.domain.derived_state import derive_state
 from skillbook.domain.fields import skill_fields
 from skillbook.domain.policy import Policy
 from skillbook.domain.record import parse_records
@@ -70,6 +71,8 @@ def changes_in_book(
         after = current.of(before)
         if after:
             earlier[after.path] = before
+        if after is None and derive_state(ledger.records(before.id)).withdrawn:
+            continue
         if after is None:
             message = (
                 f"{before.name} is in {base.name} but is gone with no tombstone; put it back, "

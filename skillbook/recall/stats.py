@@ -156,11 +156,11 @@ def _sections(skills: Sequence[Skill]) -> tuple[SectionSize, ...]:
 
 
 def _extremes(skills: Iterable[Skill], top: int) -> tuple[tuple[Skill, ...], tuple[Skill, ...]]:
-    """Only skills with votes. None is in both lists, and the best have done more good than harm."""
+    """The best have done more good than harm, and the worst some harm. None is in both lists."""
     voted = (skill for skill in skills if skill.helpful or skill.harmful)
     ranked = sorted(voted, key=lambda s: (-s.effectiveness, s.harmful - s.helpful, s.name))
     most = tuple(skill for skill in ranked[:top] if skill.effectiveness > 0)
-    return most, tuple(ranked[len(most) :][::-1][:top])
+    return most, tuple(skill for skill in ranked[len(most) :][::-1] if skill.harmful)[:top]
 
 
 def _dated_votes(reader: Reader, catalog: Catalog, skills: list[Skill]) -> Counter[tuple[str, str]]:

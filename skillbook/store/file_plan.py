@@ -83,7 +83,7 @@ class _FilePlanner:
         paths = _paths_on_disk(self._draft, skill_id)
         source = rewrite.previous_path if rewrite else paths[0]
         if source and self._is_edited(source):
-            if rewrite:
+            if rewrite or entry.derived.withdrawn:
                 raise GitError(
                     f"{source} has uncommitted edits; take them in with `skillbook commit`, "
                     "or discard them, and try again"
@@ -91,6 +91,9 @@ class _FilePlanner:
             self._left_alone.add(skill_id)
         if self._layout.evidence(skill_id) in self._changed:
             self._left_alone.add(skill_id)
+        if source and entry.derived.withdrawn:
+            self._delete_folder(source)
+            return
         target = self._target(entry)
         if source and source != target:
             self._move(source, target)
@@ -107,9 +110,7 @@ class _FilePlanner:
         for copy in paths:
             misplaced = self._layout.state_of(copy) != entry.skill.state
             if copy not in (source, target) and misplaced and not self._is_edited(copy):
-                for path in self._layout.own_files(posixpath.dirname(copy)):
-                    if path not in self._changed:
-                        self._changes.delete(path)
+                self._delete_folder(copy)
 
     def plan_records(self) -> None:
         ledger, waiting = self._draft.catalog.ledger, []
@@ -130,6 +131,11 @@ class _FilePlanner:
                 whole = path not in ledger.damaged
                 if whole and all(record.skill in folded for record in records):
                     self._changes.delete(path)
+
+    def _delete_folder(self, main_file: str) -> None:
+        for path in self._layout.own_files(posixpath.dirname(main_file)):
+            if path not in self._changed:
+                self._changes.delete(path)
 
     def _append(self, path: str, records: list[Record]) -> None:
         if records:

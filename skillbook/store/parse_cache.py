@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 # A file can change twice within one tick of its timestamp, so a young file is read again.
 _MIN_AGE_NANOSECONDS = 2_000_000_000
 # Change the number when what a parser returns changes.
-_VERSION = 3
+_VERSION = 4
 _to_json = json.JSONEncoder(default=str, check_circular=False).encode
 
 

@@ -37,12 +37,12 @@ def test_a_repeat_is_blocked_on_every_path_with_the_reason(book, tombstone):
     assert book.update(skill, f"{UTC}\n\n{JITTER}").outcome == "blocked"
 
 
-def test_a_rewording_is_held_and_once_rejected_joins_the_tombstone(book, tombstone):
+def test_a_rewording_is_held_and_once_rejected_is_blocked_too(book, tombstone):
     held = book.add(REWORDED)
     assert (held.outcome, book.list()) == ("held", [])
     assert book.add(REWORDED).outcome == "duplicate"
     assert book.review()[0].near.id == tombstone
-    assert book.reject(held.id, "The same").id == tombstone
+    assert book.reject(held.id, "The same").id == held.id
     assert book.add(REWORDED).outcome == "blocked"
 
 

@@ -92,7 +92,7 @@ def test_the_same_by_keyboard_alone(book, site, page, held, commit):
 
     expect(page.get_by_role("article").filter(has_text=rewording)).to_be_focused()
     write("rsame bad advice\n")
-    assert "same bad advice" in commit("added to the tombstone")
+    assert "same bad advice" in commit("Rejected")
     write("u")
     commit("Undid")
     write("jd")

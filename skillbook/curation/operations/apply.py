@@ -99,6 +99,8 @@ def _apply_here(context: WriteContext, op: Operation, request: WriteRequest) -> 
     # These load the screen and the embedder's cache, which a vote has no use for.
     from skillbook.curation.operations import inbox, lifecycle, texts
 
+    if isinstance(op, Reject) and not request.reviewed:
+        inbox.require_version(context, op.skill, op.if_version)
     match op:
         case Add() | Supersede():
             return texts.add(context, op, request)

@@ -1,11 +1,12 @@
 """Put an operation in the inbox, find and preview an entry, and close or reject it."""
 
+import hashlib
 from typing import Any, Unpack
 
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate.proposal import Proposal, Verdict
 from skillbook.curation.operations import authoring, unconfirmed
-from skillbook.domain.actor import Actor, Audience
+from skillbook.domain.actor import Actor
 from skillbook.domain.delta import (
     Combine,
     NewSkill,
@@ -23,9 +24,11 @@ from skillbook.domain.skill_text import SkillText
 from skillbook.domain.splice import with_metadata
 from skillbook.domain.wording import wording_key
 from skillbook.errors import InvalidError
-from skillbook.git.changes import PLAIN
+from skillbook.git.changes import PLAIN, Blob
 from skillbook.store.draft import Draft
-from skillbook.store.layout import MAIN_FILES
+from skillbook.store.layout import MAIN_FILES, is_safe_path
+
+_ENTRY_VERSION = "entry-"
 
 
 def hold(
@@ -98,30 +101,66 @@ def reject_entry(context: WriteContext, entry_id: str, reason: str | None) -> Re
     text, skill = preview(draft, entry)
     close(context, entry, "review", verdict="rejected", reason=reason)
     current = draft.entry(entry.skill).skill if draft.exists(entry.skill) else None
+    stays = f"the change is dropped, and {current.name} stays as it is" if current else None
     if not (text and skill) or (
         current and wording_key(current.lesson.text) == wording_key(skill.lesson.text)
     ):
-        note = "the entry was dropped, and it had no new lesson that needs a tombstone"
-        return Result("reject", "applied", entry.id, note)
+        note = f"{stays or 'the entry is dropped'}; it had no new lesson that needs a tombstone"
+        return Result("reject", "applied", entry.id, note, name_of(draft, entry))
     mistakes = entry.operation.get("mistakes")
-    near = draft.entry(entry.near).skill if entry.near and draft.exists(entry.near) else None
-    near = None if near and context.layer_of(near.id) != draft.catalog.layer else near
-    if near and near.state == "rejected" and Audience.of(near) == Audience.of(skill):
-        draft.record(near.id, "alias", text=skill.lesson.text, mistakes=mistakes, reason=reason)
-        context.reindex(near.id)
-        note = f"its wording was added to the tombstone {near.id}"
-        return Result("reject", "applied", near.id, note, near.name)
     is_edit = entry.operation["op"] in ("update", "combine")
     tombstone = new_skill_id(skill.section) if is_edit else entry.id
     text = with_metadata(text, {"id": tombstone})
-    draft.rewrite(
-        text, f"{draft.layout.state_folder('rejected')}/{tombstone}/{MAIN_FILES['rejected']}", None
-    )
+    path = f"{draft.layout.state_folder('rejected')}/{tombstone}/{MAIN_FILES['rejected']}"
+    bundle = {} if is_edit else bundle_of(entry)
+    draft.rewrite(text, path, None, {name: b for name, b in bundle.items() if is_safe_path(name)})
     author, runs = Actor.parse(entry.actor), entry.operation.get("runs")
     draft.record(tombstone, "origin", author, source=entry.source, runs=runs, mistakes=mistakes)
     draft.record(tombstone, "reject", reason=reason)
     context.reindex(tombstone)
-    return Result("reject", "applied", tombstone, name=skill.name)
+    return Result("reject", "applied", tombstone, stays, skill.name)
+
+
+def bundle_of(entry: InboxEntry) -> dict[str, Blob | None]:
+    """A held folder's files beside SKILL.md. None deletes."""
+    return {
+        name: None if data is None else Blob(data, (entry.modes or {}).get(name, PLAIN))
+        for name, data in (entry.files or {}).items()
+        if name != "SKILL.md"
+    }
+
+
+def name_of(draft: Draft, entry: InboxEntry) -> str | None:
+    """Of the skill that the entry would change, or else of its new lesson."""
+    skill = draft.entry(entry.skill).skill if draft.exists(entry.skill) else None
+    skill = skill or preview(draft, entry)[1]
+    return skill.name if skill else None
+
+
+def version_of(draft: Draft, entry: InboxEntry) -> str:
+    """Changes with what the entry proposes, and with the skill that it would change."""
+    changed = draft.entry(entry.skill).skill.version if draft.exists(entry.skill) else None
+    seen = repr((_effect(entry.operation), entry.files, changed))
+    return _ENTRY_VERSION + hashlib.sha256(seen.encode(errors="replace")).hexdigest()[:12]
+
+
+def require_version(context: WriteContext, ref: str, version: str | None) -> None:
+    """A verdict is on what the person saw. `version` is an inbox entry's or a skill's."""
+    if not version:
+        return
+    draft, entry = context.draft, find_waiting(context, ref)
+    changed = entry.skill if entry else ref
+    skill = context.target(changed).skill if draft.find(changed) else None
+    name = skill.name if skill else name_of(draft, entry) if entry else ref
+    if not version.startswith(_ENTRY_VERSION):
+        is_current = not skill or skill.version == version
+    elif entry:
+        is_current = version_of(draft, entry) == version
+    else:
+        now_is = f", and is {skill.state} now" if skill else ""
+        raise InvalidError(f"{name} has left the inbox since it was read{now_is}; read it again")
+    if not is_current:
+        raise InvalidError(f"{name} has changed since it was read; read it again")
 
 
 def require_person(context: WriteContext, verb: str) -> None:

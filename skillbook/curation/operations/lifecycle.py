@@ -37,11 +37,20 @@ def restore(context: WriteContext, op: Restore, request: WriteRequest) -> Result
         lifts.append(context.draft.record(skill.id, "reject", reason="moved by hand").id)
     folder = None if derived.last_folder else context.draft.layout.default_folder(skill)
     context.draft.record(skill.id, "restore", lifts=lifts, reason=op.reason, path=folder)
+    if folder and skill.state == "rejected":
+        _allow_rejected_wording(context, entry)
     for record in context.draft.ledger.records(skill.id):
         if record.id in lifts and record.get("into"):
             context.draft.record(record.get("into"), "split", releases=[skill.id])
     context.reindex(skill.id)
     return _result(op, "applied", entry)
+
+
+def _allow_rejected_wording(context: WriteContext, entry: CatalogEntry) -> None:
+    """A rejected entry may quote the tombstone that it was held for, and no agent would get it."""
+    draft = context.draft
+    if allows := draft.catalog.rejected_wording.in_main_file(entry.skill, draft.text(entry)):
+        draft.record(entry.skill.id, "approve", allows=allows)
 
 
 def _result(

@@ -11,7 +11,14 @@ from skillbook.curation.operations import lifecycle
 from skillbook.curation.operations.admit import admit
 from skillbook.curation.operations.apply import apply_one, without_secrets
 from skillbook.curation.operations.combining import dropped_by
-from skillbook.curation.operations.inbox import close, find_waiting, require_person
+from skillbook.curation.operations.inbox import (
+    bundle_of,
+    close,
+    find_waiting,
+    name_of,
+    require_person,
+    require_version,
+)
 from skillbook.curation.operations.routing import holder_of_entry
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Actor
@@ -24,10 +31,15 @@ from skillbook.domain.result import DeltaResult, Result
 from skillbook.domain.skill_text import SkillText
 from skillbook.domain.splice import with_body, with_metadata
 from skillbook.errors import InvalidError, NotFoundError
-from skillbook.git.changes import PLAIN, Blob
 from skillbook.recall.bundle import rejected_files
 from skillbook.store.file_plan import counter_lines
 from skillbook.store.layout import is_safe_path
+
+_AS_REQUESTED = {
+    "reject": "it is rejected, as was requested",
+    "archive": "it is archived, as was requested",
+    "restore": "it is restored, as was requested",
+}
 
 
 def approve_all(
@@ -60,17 +72,15 @@ def approve(
 ) -> Result:
     """Apply an inbox entry, with `edits` to its fields; or vouch for a skill."""
     require_person(context, "approve")
+    require_version(context, ref, if_version)
     entry = find_waiting(context, ref)
-    changed = entry.skill if entry else ref
-    if (
-        if_version
-        and context.draft.find(changed)
-        and context.target(changed).skill.version != if_version
-    ):
-        raise InvalidError(f"{changed} has changed since it was read; read it again")
     if entry is None:
         return _approve_skill(context, ref)
-    op = _operation(entry, edits or {})
+    edits = dict(edits or {})
+    # An edit's own record keeps the reason. Without one, the approval does.
+    keeps_reason = entry.files or edits.keys() == {"reason"}
+    reason = without_secrets(edits.pop("reason", None)) if keeps_reason else None
+    op = _operation(entry, edits)
     checked = entry.version and not (force or edits)
     if checked and context.target(entry.skill).skill.version != entry.version:
         raise InvalidError(
@@ -85,17 +95,23 @@ def approve(
     author = context.draft.actor if edits else Actor.parse(entry.actor)
     request = WriteRequest(author, entry.source, reviewed=True, skill_id=entry.id)
     if entry.files:
-        result = _approve_folder(context, entry, request, (edits or {}).get("body"))
+        result = _approve_folder(context, entry, request, edits.get("body"))
     else:
         result = apply_one(context, op, request)
+    name = name_of(context.draft, entry)
+    if result.outcome == "duplicate" and edits:
+        raise InvalidError(
+            f"with your edit, {result.reason}; {name} still waits, so edit it again or dismiss it"
+        )
     if result.outcome == "applied" and op.op not in ("reject", "archive"):
         allows = _rejected_in(context, result.id) if "repeat" in entry.hold_codes else []
-        close(context, entry, "approve", allows=allows)
+        close(context, entry, "approve", allows=allows, reason=reason)
         if result.id and result.id != entry.skill:
             context.draft.record(result.id, "approve", held_because=entry.reason, allows=allows)
     elif result.outcome != "blocked":
-        close(context, entry, "review", verdict="approved")
-    return Result("approve", result.outcome, result.id, result.reason, result.name)
+        close(context, entry, "review", verdict="approved", reason=reason)
+    note = result.reason or _AS_REQUESTED.get(op.op)
+    return Result("approve", result.outcome, result.id, note, result.name or name)
 
 
 def dismiss(context: WriteContext, entry_id: str, reason: str | None = None) -> Result:
@@ -104,7 +120,7 @@ def dismiss(context: WriteContext, entry_id: str, reason: str | None = None) -> 
     if entry is None:
         raise NotFoundError(f"nothing in the inbox has the ID {entry_id!r}; see `skillbook review`")
     close(context, entry, "review", verdict="dismissed", reason=without_secrets(reason))
-    return Result("dismiss", "applied", entry.id)
+    return Result("dismiss", "applied", entry.id, name=name_of(context.draft, entry))
 
 
 def _approve_skill(context: WriteContext, ref: str) -> Result:
@@ -178,19 +194,15 @@ def _each(
 def _approve_folder(
     context: WriteContext, entry: InboxEntry, request: WriteRequest, body: str | None
 ) -> Result:
-    draft, files, modes = context.draft, dict(entry.files or {}), entry.modes or {}
-    text = SkillText.parse(files.pop("SKILL.md", None) or b"")
+    draft, bundle = context.draft, bundle_of(entry)
+    text = SkillText.parse((entry.files or {}).get("SKILL.md") or b"")
     text = text if body is None else with_body(text, body)
     old = context.live_target(entry.skill) if entry.operation["op"] == "update" else None
     path = old.written.path if old and old.folder == entry.folder else f"{entry.folder}/SKILL.md"
-    if not all(map(is_safe_path, (path, *files))) or draft.layout.state_of(path) != "live":
+    if not all(map(is_safe_path, (path, *bundle))) or draft.layout.state_of(path) != "live":
         raise InvalidError(f"{entry.id} names a path outside the skills folder; dismiss it")
     if path != (old and old.written.path) and (draft.layout.root / path).exists():
         raise InvalidError(f"{path} is taken; rename that skill first")
-    bundle = {
-        name: None if data is None else Blob(data, modes.get(name, PLAIN))
-        for name, data in files.items()
-    }
     text = with_metadata(text, {"id": entry.skill, **(counter_lines(old.written) if old else {})})
     skill = draft.catalog.skill_from(text, path, "live")
     proposal = Proposal(text, skill, request.author, replaces=(skill.id,), files=bundle)

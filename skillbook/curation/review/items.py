@@ -4,7 +4,7 @@ import difflib
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from skillbook.curation.operations.inbox import preview
+from skillbook.curation.operations.inbox import preview, version_of
 from skillbook.curation.review.file_diffs import folder_diff
 from skillbook.domain.actor import Actor
 from skillbook.domain.derived_state import in_force
@@ -45,6 +45,8 @@ class ReviewItem:
     """The runs and remarks behind it; for a dispute, the harmful votes."""
     lapses: str | None = None
     """Set if it waits for a second session and needs no decision: the last day that it waits."""
+    version: str = ""
+    """Give it to `approve` or `reject` as `if_version`, to decide on this and nothing newer."""
 
     layer: str = PROJECT
     """The book in which it waits."""
@@ -142,6 +144,7 @@ def _held_item(draft: Draft, entry: InboxEntry) -> ReviewItem:
         stale=bool(skill and entry.version and entry.version != skill.version),
         evidence=tuple(evidence),
         lapses=entry.lapses,
+        version=version_of(draft, entry),
     )
 
 
@@ -154,4 +157,5 @@ def _disputed_item(draft: Draft, entry: CatalogEntry) -> ReviewItem:
         reason=f"{skill.harmful} harmful votes against {skill.helpful} helpful; it {where}",
         skill=skill,
         evidence=tuple(r.to_dict() for r in records if r.get("vote") == "harmful"),
+        version=skill.version,
     )

@@ -6,14 +6,14 @@ from typing import Any
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.operations.apply import apply_one
 from skillbook.curation.review.decisions import dismiss
+from skillbook.curation.review.reopening import follow_records, has_changed_since, made_by_verdicts
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain import change as progress_changes
 from skillbook.domain.change import TOPICS
 from skillbook.domain.delta import Update
-from skillbook.domain.derived_state import in_force
+from skillbook.domain.derived_state import DerivedState, in_force
 from skillbook.domain.edits import fields_before
-from skillbook.domain.ids import is_usable_id, now
-from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.ids import is_usable_id
 from skillbook.domain.naming import is_valid_name
 from skillbook.domain.record import UNDO_OF, Record
 from skillbook.domain.result import DeltaResult, Result
@@ -38,7 +38,7 @@ def undo_delta(writer: Writer, ref: str) -> DeltaResult:
         books = [context.personal()] if personal and _has(personal, delta) else []
         if not books or _has(context.draft.catalog, delta):
             books.append(context)
-        results = [result for book in books for result in _undo(book, book.store.git, delta)]
+        results = [result for book in books for result in _undo(book, delta)]
         return PlanResult(results, f"Undo {delta}")
 
     return writer.write("undo", plan)
@@ -63,7 +63,7 @@ def _delta_named(git: Git, ref: str) -> str:
     return delta
 
 
-def _undo(context: WriteContext, git: Git, delta: str) -> list[Result]:
+def _undo(context: WriteContext, delta: str) -> list[Result]:
     draft = context.draft
     if draft.actor.is_agent:
         raise InvalidError("only a person can undo a delta; ask one")
@@ -82,7 +82,10 @@ def _undo(context: WriteContext, git: Git, delta: str) -> list[Result]:
     progress = _undo_progress(draft, delta)
     if not (by_skill or held or notes or progress):
         raise NotFoundError(f"the book has nothing from the delta {delta}; see `skillbook log`")
-    results = [_undo_skill(context, git, delta, records) for records in by_skill.values()]
+    made = made_by_verdicts(context, [r for records in by_skill.values() for r in records])
+    before = {skill_id: draft.ledger.derived_state(skill_id) for skill_id in by_skill}
+    results = [_undo_skill(context, delta, own, key in made) for key, own in by_skill.items()]
+    results = [_with_files(context, result, before[result.id or ""]) for result in results]
     results += progress
     for entry in held:
         results.append(replace(dismiss(context, entry.id, UNDO_OF + delta), op="undo"))
@@ -91,13 +94,21 @@ def _undo(context: WriteContext, git: Git, delta: str) -> list[Result]:
     return results or [Result("undo", "applied", delta, "its runs can be learned again")]
 
 
-def _undo_skill(context: WriteContext, git: Git, delta: str, records: list[Record]) -> Result:
+def _undo_skill(
+    context: WriteContext, delta: str, records: list[Record], by_verdict: bool
+) -> Result:
     draft, skill_id = context.draft, records[0].skill
     name = draft.entry(skill_id).skill.name if draft.exists(skill_id) else None
     active = in_force(draft.ledger.records(skill_id))
     if any(record.get("undoes") == delta for record in active):
         return Result("undo", "duplicate", skill_id, "it is undone already", name)
     added = any(r.kind == "origin" and r.get("source") != "adopted" for r in records)
+    if by_verdict and name and not has_changed_since(draft, _origin_in(records)):
+        # The counters that a file came with have a fixed ID, and must count at the next approval.
+        targets = [record.id for record in records if record.kind != "adjust"]
+        file = draft.entry(skill_id).written.path
+        draft.record(skill_id, "retract", targets=targets, undoes=delta, file=file)
+        return Result("undo", "applied", skill_id, name=name)
     if added and name:
         entry = draft.entry(skill_id)
         path = entry.folder if entry.written.state == "live" else None
@@ -112,8 +123,6 @@ def _undo_skill(context: WriteContext, git: Git, delta: str, records: list[Recor
             result = apply_one(context, update, WriteRequest(draft.actor, reviewed=True))
             if result.outcome == "blocked":
                 raise InvalidError(f"{name} cannot have its old text back: {result.reason}")
-        elif record.get("entry") and not added:
-            _hold_again(context, git, record.get("entry"))
     targets = [record.id for record in records if record.kind not in _LASTING]
     if added:
         targets = [record.id for record in records if record.kind == "reject"]
@@ -121,7 +130,22 @@ def _undo_skill(context: WriteContext, git: Git, delta: str, records: list[Recor
         draft.record(skill_id, "retract", targets=targets, undoes=delta)
     if name:
         context.reindex(skill_id)
+    if added and by_verdict:
+        left = "it has changed since, so it goes to the archive and not to the inbox"
     return Result("undo", "applied", skill_id, left, name)
+
+
+def _origin_in(records: list[Record]) -> Record:
+    return next(record for record in records if record.kind == "origin")
+
+
+def _with_files(context: WriteContext, result: Result, before: DerivedState) -> Result:
+    draft, skill_id = context.draft, result.id or ""
+    waiting = follow_records(context, skill_id, before)
+    name = draft.entry(skill_id).skill.name if draft.exists(skill_id) else waiting
+    what = "the change" if draft.ledger.derived_state(skill_id).has_origin else "it"
+    notes = (waiting and f"{what} waits in the inbox again", result.reason)
+    return replace(result, name=name, reason="; ".join(filter(None, notes)) or None)
 
 
 def _beyond_undo(records: list[Record]) -> str | None:
@@ -144,16 +168,6 @@ def _update(skill_id: str, reason: str, fields: dict[str, Any]) -> Update:
     if "name" in fields and not is_valid_name(fields["name"]):
         raise InvalidError(f"{skill_id} cannot have its old name back; rename it by hand")
     return Update.model_construct(skill=skill_id, reason=reason, **fields)
-
-
-def _hold_again(context: WriteContext, git: Git, entry_id: str) -> None:
-    """Bring a reviewed entry back from git history. A shallow clone may not have it."""
-    path = context.draft.layout.inbox(entry_id)
-    commit = git.text(
-        "log", "-1", "--format=%H", "--diff-filter=D", "--no-show-signature", "--", path
-    )
-    if commit and (data := git.file_at(f"{commit}^", path)):
-        context.draft.hold(replace(InboxEntry.from_yaml(data), at=now()))
 
 
 def _undo_progress(draft: Draft, delta_id: str) -> list[Result]:

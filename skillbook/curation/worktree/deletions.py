@@ -51,6 +51,8 @@ class _RemainingSkills:
         """It was renamed, went back to the inbox, or is in the middle of an edit."""
         if skill.id in self._catalog.copies or self._draft.waiting(skill.id):
             return True
+        if self._draft.ledger.derived_state(skill.id).withdrawn:
+            return True
         read, name = self._catalog.layout.read, skill.id.encode()
         if any(p == skill.path or name in (read(p) or b"") for p in self._catalog.unreadable):
             return True
