@@ -8,6 +8,7 @@ Exits with 1 if the held-out projects miss a target.
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -97,4 +98,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     sys.exit(main())

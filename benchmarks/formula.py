@@ -8,6 +8,7 @@ Every attempt is kept in DIR, so a second start repeats no call.
 
 import argparse
 import json
+import os
 import random
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -79,4 +80,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     main()

@@ -293,4 +293,5 @@ def main(kills: int = 2000, minutes: int = 0) -> int:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     sys.exit(main(*map(int, sys.argv[1:])))

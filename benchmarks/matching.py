@@ -11,6 +11,7 @@ Exits with 1 if a figure misses its target.
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -181,4 +182,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     sys.exit(main())

@@ -7,6 +7,7 @@ has a `rule` and a `lesson`. Exits with 1 if a figure misses its target.
 
 import argparse
 import json
+import os
 import shlex
 import sys
 import tempfile
@@ -85,6 +86,8 @@ def replay(
 ) -> tuple[list[Learned], dict[str, Delivered]]:
     """Each session meets the book as the earlier ones left it, and is then learned from."""
     book = Book.init(folder)
+    # Other people worked on each project, so each has a personal book. Its lessons count too.
+    os.environ.update(SKILLBOOK_PERSONAL=f"{folder}-personal", XDG_STATE_HOME=f"{folder}-state")
     config = book.path / "skillbook.toml"
     config.write_text(config.read_text().replace("task_text = false", "task_text = true"))
     if model != "none":  # Fetches the Reflector's replies side by side; the replay reuses them.
@@ -220,4 +223,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     sys.exit(main())

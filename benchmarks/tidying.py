@@ -6,6 +6,7 @@ approved. Exits with 1 if more than eight skills are left, or if a proposal mixe
 """
 
 import argparse
+import os
 import random
 import sys
 import tempfile
@@ -45,4 +46,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     sys.exit(main())

@@ -151,6 +151,7 @@ def main(folder: Path) -> None:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     main(Path(sys.argv[1]).resolve())

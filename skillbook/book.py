@@ -420,7 +420,7 @@ class Book:
         from skillbook.evaluation.evaluate import evaluate
 
         past, other = (self.as_of(when)._reader if when else None for when in (as_of, base))
-        return evaluate(self._reader, tasks, as_of=past, base=other, **options)
+        return evaluate(self._reader.alone, tasks, as_of=past, base=other, **options)
 
     def refine(
         self,

@@ -7,6 +7,7 @@ Every reply is kept in DIR, so a second start repeats no call. The books are the
 
 import argparse
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -108,4 +109,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     main()

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import statistics
 import subprocess
@@ -86,4 +87,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     sys.exit(main())

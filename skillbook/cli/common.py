@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable
@@ -16,7 +17,8 @@ from skillbook.domain import limits
 from skillbook.domain.naming import clip
 from skillbook.domain.skill import PROJECT
 from skillbook.errors import InvalidError
-from skillbook.store.locate import find_book_or_personal
+from skillbook.git.repository import find_repository
+from skillbook.store.locate import find_book_or_personal, is_above, personal_book
 from skillbook.text.plural import count as count
 
 if TYPE_CHECKING:
@@ -25,7 +27,9 @@ if TYPE_CHECKING:
 BookOption = Annotated[
     Path | None,
     typer.Option(
-        "--book", metavar="DIR", help="Use this book, instead of SKILLBOOK_BOOK or the nearest one."
+        "--book",
+        metavar="DIR",
+        help="Use this book, instead of SKILLBOOK_BOOK or the nearest one. Yours is `personal`.",
     ),
 ]
 AgentOption = Annotated[
@@ -84,6 +88,16 @@ def open_layers(
 ) -> Book:
     """For a command that adds no lesson, the personal book will do where there is no other."""
     return open_book(find_book_or_personal(path), agent, namespace, as_of)
+
+
+def warn_if_shared(named: Path | None, book: Book) -> None:
+    """For a command that adds lessons, which every repository below the book's folder will get."""
+    is_chosen = named or os.environ.get("SKILLBOOK_BOOK") or book.path == personal_book()
+    if not is_chosen and is_above(book.path, find_repository(Path.cwd().resolve())):
+        warn(
+            f"warning: this repository has no book, so it shares {book.path} with those beside "
+            "it; `skillbook init` gives it its own, and --book says that you mean that one"
+        )
 
 
 def say(text: str = "") -> None:

@@ -18,6 +18,7 @@ from skillbook.cli.common import (
     say_json,
     say_results,
     warn,
+    warn_if_shared,
 )
 from skillbook.errors import NotFoundError
 from skillbook.progress_bar import ProgressBar
@@ -76,6 +77,7 @@ def learn(
     from skillbook.agents.hooks.state import HookState
 
     opened = open_book(book, agent, namespace)
+    warn_if_shared(book, opened)
     if queued:
         report = learn_queued(opened, outcome=outcome, dry_run=dry_run)
     else:

@@ -28,6 +28,7 @@ from skillbook.cli.common import (
     read_input,
     read_text,
     warn,
+    warn_if_shared,
 )
 from skillbook.cli.model_options import ModelOption
 from skillbook.domain import limits
@@ -148,7 +149,10 @@ def add(
     if personal or machine:
         op["about"] = "machine" if machine else "person"
     with _book_to_add_to(book, personal or machine, dry_run) as path:
-        result = open_book(path, agent, namespace).apply([op], dry_run=dry_run)
+        opened = open_book(path, agent, namespace)
+        if not (personal or machine):
+            warn_if_shared(book, opened)
+        result = opened.apply([op], dry_run=dry_run)
     finish(result, as_json, dry_run=dry_run)
 
 

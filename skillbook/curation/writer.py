@@ -116,6 +116,9 @@ class Writer:
             rest = [context.draft.catalog, *(c for c in others if c.layer != PERSONAL)]
             opened = WriteContext(writer.store, writer.actor(), self.vectors, rest)
             opened.draft.id = context.draft.id  # One delta, which `undo` takes back whole.
+            if context.draft.policy.review == "all" and opened.draft.actor.is_agent:
+                # Else an agent could get around the project's review through this book.
+                opened.draft.policy = replace(opened.draft.policy, review="all")
             return opened
 
         context.open_personal = open_personal
@@ -145,7 +148,7 @@ class LockedWriter:
             results = tuple(planned.results)
             if not planned.independent and any(r.outcome == "invalid" for r in results):
                 return DeltaResult(results)
-            shared = [r for r in results if r.layer != PERSONAL]
+            shared = [r for r in results if r.layer != PERSONAL or context.store.layer == PERSONAL]
             parts = [(self, context.draft, replace(planned, results=shared))]
             if opened := context.opened_personal:
                 private = PlanResult([r for r in results if r.layer == PERSONAL])
@@ -196,7 +199,7 @@ def _run_plan(op: str, plan: Plan, context: WriteContext) -> PlanResult:
         planned = plan(context)
     except (InvalidError, NotFoundError) as error:
         return PlanResult([Result(op, "invalid", reason=str(error))])
-    if context.draft.layered or context.opened_personal:
+    if context.draft.layered or context.opened_personal or context.store.layer == PERSONAL:
         placed = (replace(r, layer=r.layer or context.layer_of(r.id)) for r in planned.results)
         planned = replace(planned, results=list(placed))
     first = next((n for n, r in enumerate(planned.results, 1) if r.outcome == "invalid"), None)

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from skillbook.domain.lesson import Lesson
+from skillbook.domain.skill import About
 from skillbook.learning.builtin import find_incidents
 from skillbook.learning.reflection import Case, DraftLesson, Reflection
 from skillbook.text.remember import remembered_rules
+
+_ABOUT: dict[str, About] = {"for me": "person", "on this machine": "machine"}
 
 
 class BuiltInReflector:
@@ -24,7 +27,6 @@ def remembered_lessons(case: Case) -> Iterator[DraftLesson]:
     """Only in a session: in a benchmark's run, the user is a script or a simulation."""
     for step in case.run.steps:
         if case.part and step.kind == "user" and step.number >= case.part.new_from:
-            for rule in remembered_rules(step.text):
-                yield DraftLesson(
-                    Lesson(rule), "preferences", (step.number,), basis="stated", quote=rule
-                )
+            for rule, scope in remembered_rules(step.text).items():
+                draft = DraftLesson(Lesson(rule), "preferences", (step.number,), quote=rule)
+                yield replace(draft, basis="stated", about=_ABOUT.get(scope, "project"))

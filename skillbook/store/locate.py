@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from skillbook.errors import NotFoundError
-from skillbook.git.repository import find_repository
+from skillbook.git.repository import Repository, find_repository
 
 CONFIG_FILE = "skillbook.toml"
 INCLUDED_FOLDER = "skillbook/included"
@@ -15,6 +15,10 @@ HIDDEN_BOOK = ".skillbook"
 def find_book(path: str | os.PathLike[str] | None = None, start: Path | None = None) -> Path:
     """The book at `path`, else at SKILLBOOK_BOOK, else the nearest at or above `start`."""
     named = path or os.environ.get("SKILLBOOK_BOOK")
+    if str(named) == "personal":
+        named = named if os.path.exists(named) else existing_personal_book()
+        if not named:
+            raise NotFoundError("there is no personal book; `skillbook init --personal` makes it")
     if named:
         start = Path(named).expanduser().resolve()
         folders = [start]
@@ -58,6 +62,12 @@ def find_book_or_personal(
         if path or os.environ.get("SKILLBOOK_BOOK") or not (personal := existing_personal_book()):
             raise
         return personal
+
+
+def is_above(book: Path, repository: Repository | None) -> bool:
+    """Whether a book that was found from this repository lies outside it, and so serves others."""
+    tops = (repository.work_tree, repository.main_work_tree) if repository else ()
+    return bool(tops) and not any(map(book.is_relative_to, tops))
 
 
 def project_of(book: Path) -> Path:

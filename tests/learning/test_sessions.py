@@ -211,7 +211,7 @@ def test_remember_needs_no_model_and_survives_one_that_passes_over_it(book, lear
     ],
 )
 def test_only_an_explicit_mark_is_taken(prompt, rules):
-    assert remembered_rules(prompt) == rules
+    assert list(remembered_rules(prompt)) == rules
 
 
 def test_a_session_too_long_for_one_prompt_is_split_and_never_cut(session):

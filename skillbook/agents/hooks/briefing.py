@@ -10,12 +10,18 @@ from skillbook.delivery.lessons import lessons_for_prompt, prompt_text
 from skillbook.delivery.playbook import MOST_TOKENS, playbook_for
 from skillbook.delivery.rules_files import KnownRules, rules_of
 from skillbook.delivery.session import Conversation
+from skillbook.domain.skill import PROJECT
 from skillbook.text.tokens import count_tokens
 
 _PROPOSE = (
     "This project keeps a skillbook. When the user corrects you or states a rule that will hold "
     "for other tasks, the skillbook tool propose_lesson saves it, so that they need not say it "
     "again. What they mark with `remember:` is saved already."
+)
+_ONLY_PERSONAL = (
+    "This folder has no skillbook, only the user's personal one. Give propose_lesson a lesson here "
+    "only if it is about the person or the machine. `remember for me:` saves a rule; for a plain "
+    "`remember:`, the user must first run `skillbook init`."
 )
 
 
@@ -72,7 +78,8 @@ def _notes(event: HookEvent, book: Book) -> str:
     resume = book.sessions.resume(folder=event.folder)
     # With a model, the session itself is read when it ends.
     has_model = choose("reflector", {}, book._store.layout.config.models, book.path)
-    return "\n\n".join(["" if has_model else _PROPOSE, resume.text if resume else ""]).strip()
+    propose = _PROPOSE if book._store.layer == PROJECT else _ONLY_PERSONAL
+    return "\n\n".join(["" if has_model else propose, resume.text if resume else ""]).strip()
 
 
 def _book(event: HookEvent, state: HookState) -> Book:

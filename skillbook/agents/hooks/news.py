@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from skillbook.domain.naming import clip
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.files import write_atomically
 from skillbook.store.catalog import Catalog
 from skillbook.text.plural import count
@@ -30,11 +30,14 @@ def news_line(catalog: Catalog, skills: Sequence[Skill], told_file: Path) -> str
         parts.append(f'learned "{first}"{more}')
     if waiting:
         parts.append(f"has {count(waiting, 'item')} for you in `skillbook review`")
+    read = {layer.layer for layer in catalog.layers}
+    if missing := [each.name for each in catalog.layout.config.includes if each.name not in read]:
+        parts.append(f"lacks the included book {', '.join(missing)} (run `skillbook include`)")
     return f"skillbook {', and '.join(parts)}." if parts else ""
 
 
 def _is_by_agent(catalog: Catalog, skill: Skill) -> bool:
     entry = catalog.entries.get(skill.id)
-    if not entry or entry.derived.vouched_for:
+    if not entry or entry.derived.vouched_for or skill.layer not in (PROJECT, PERSONAL):
         return False
     return any(r.kind == "origin" and not r.by_person for r in catalog.ledger.records(skill.id))

@@ -206,6 +206,9 @@ def _examine_book(checkup: DoctorReport, book: Book) -> None:
         if "hook" in failure["step"] or "worker" in failure["step"]:
             fault = f"{failure['step']} failed: {failure['error']}"
             checkup.problems.append(Problem(fault, "fix the cause; its next good run clears this"))
+    for name in {each.name for each in book._store.layout.config.includes} - book.layers.keys():
+        fault = f"this clone has no copy of the included book {name}"
+        checkup.problems.append(Problem(fault, "run `skillbook include`"))
     checkup.model = model_status(book.path)
     _examine_model(checkup, checkup.model, failures)
     if why := book._reader.resources.why_words_only():

@@ -14,7 +14,7 @@ from skillbook.book import Book
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.runner import Git
 from skillbook.links import folders as links
-from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK, find_book
+from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK, find_book, is_above
 from skillbook.store.store import Store
 
 
@@ -82,9 +82,8 @@ class _Installation(AgentSetup):
                 return None
             raise
         repository = None if self.target.user_wide else self.target.repository
-        tops = (repository.work_tree, repository.main_work_tree) if repository else ()
-        if tops and not any(map(nearest.is_relative_to, tops)):
-            return tops[1] / HIDDEN_BOOK  # The book above it serves other repositories too.
+        if repository and is_above(nearest, repository):
+            return repository.main_work_tree / HIDDEN_BOOK
         # One project's lessons must not reach every other project unasked.
         in_project = nearest.name == HIDDEN_BOOK and nearest.parent != self.target.top
         private = self.target.user_wide and (in_project or why_hooks_only_queue(Book.open(nearest)))

@@ -81,7 +81,10 @@ def _undo(context: WriteContext, delta: str) -> list[Result]:
     ]
     progress = _undo_progress(draft, delta)
     if not (by_skill or held or notes or progress):
-        raise NotFoundError(f"the book has nothing from the delta {delta}; see `skillbook log`")
+        raise NotFoundError(
+            f"the book has nothing from the delta {delta} to undo; see `skillbook log`, and use "
+            "`git revert` for a change of settings or of included books"
+        )
     made = made_by_verdicts(context, [r for records in by_skill.values() for r in records])
     before = {skill_id: draft.ledger.derived_state(skill_id) for skill_id in by_skill}
     results = [_undo_skill(context, delta, own, key in made) for key, own in by_skill.items()]

@@ -83,7 +83,8 @@ class SessionReflector:
             same = [i for i, draft in enumerate(lessons) if _overlaps(draft, marked)]
             lessons += [] if same else [marked]
             for index in same:
-                lessons[index] = replace(lessons[index], basis="stated")
+                about = lessons[index].about if marked.about == "project" else marked.about
+                lessons[index] = replace(lessons[index], basis="stated", about=about)
         return Reflection(
             lessons=tuple(lessons),
             votes=tuple(vote for page in pages for vote in page.votes),
