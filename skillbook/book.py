@@ -232,6 +232,12 @@ class Book:
 
         return review_layers(self._store, self._reader.actor)
 
+    def unreviewed(self) -> builtins.list[Skill]:
+        """The live lessons from learning or agents that no person has approved, newest first."""
+        from skillbook.recall.provenance import unreviewed
+
+        return unreviewed(self._reader)
+
     def diff(self, revisions: str) -> BookDiff:
         """What became of the lessons between `A..B`, `A...B`, or `A` and the working files."""
         from skillbook.exchange.diff import diff

@@ -7,7 +7,7 @@ from typing import Any
 from skillbook.domain.actor import Actor
 from skillbook.domain.derived_state import EVIDENCE_KINDS, counted_votes, in_force
 from skillbook.domain.record import Record, in_order
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.errors import InvalidError
 from skillbook.recall.reader import Reader
 from skillbook.store.catalog import Catalog
@@ -52,6 +52,18 @@ def provenance_of(catalog: Catalog, skill: Skill, reader: Actor) -> Provenance:
         tuple(record for record in shown if record["kind"] == "vote"),
         tuple(record for record in shown if record["kind"] != "vote"),
     )
+
+
+def unreviewed(reader: Reader) -> list[Skill]:
+    catalog, arrivals = reader.catalog(), []
+    for skill in reader.skills():
+        if skill.layer in (PROJECT, PERSONAL) and skill.id and skill.status != "disputed":
+            derived = catalog.entries[skill.id].derived
+            records = () if derived.vouched_for else in_force(catalog.ledger.records(skill.id))
+            origin = next((record for record in records if record.kind == "origin"), None)
+            if origin and origin.get("source") not in ("imported", "adopted"):
+                arrivals.append((origin.at, skill))
+    return [skill for _, skill in sorted(arrivals, key=lambda pair: pair[0], reverse=True)]
 
 
 def _shown(record: Record, reader: Actor) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from skillbook.domain.actor import Actor
 from skillbook.git.runner import Git
 
 _TRAILER = re.compile(r"^Skillbook-(\w+): (.+)$", re.MULTILINE)
+_LISTED = re.compile(r"^- \w+ (\S+): \w+$", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,8 @@ class LogEntry:
     delta: str | None
     agent: str | None
     runs: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    """What a commit of several operations lists in its body."""
 
 
 def commit_message(
@@ -44,7 +47,7 @@ def read_log(git: Git, paths: Iterable[str], limit: int, start: str = "HEAD") ->
         trailers = _TRAILER.findall(message)
         last = dict(trailers)
         runs = tuple(value for key, value in trailers if key == "Run")
-        entries.append(
-            LogEntry(commit, at, author, subject, last.get("Delta"), last.get("Agent"), runs)
-        )
+        delta, agent = last.get("Delta"), last.get("Agent")
+        names = tuple(dict.fromkeys(_LISTED.findall(message)))
+        entries.append(LogEntry(commit, at, author, subject, delta, agent, runs, names))
     return entries

@@ -18,7 +18,7 @@ from starlette.staticfiles import StaticFiles
 
 from skillbook.book import Book
 from skillbook.errors import NotFoundError, SkillbookError
-from skillbook.web import browsing, editing, inbox, reports
+from skillbook.web import actions, browsing, editing, inbox, reports
 from skillbook.web.guard import AccessGuard
 from skillbook.web.request import AppState, PageRequest
 from skillbook.web.searching import BackgroundSearch
@@ -27,6 +27,7 @@ View = Callable[[PageRequest], Response]
 
 _PAGES: dict[str, View] = {
     "/": inbox.show,
+    "/new": inbox.new_lessons,
     "/skills": browsing.skills,
     "/skill": browsing.skill,
     "/file": browsing.file,
@@ -38,7 +39,7 @@ _PAGES: dict[str, View] = {
     "/stats": reports.stats,
     "/log": reports.log,
 }
-_FORMS: dict[str, View] = {"/act": inbox.act, "/edit": editing.save}
+_FORMS: dict[str, View] = {"/act": actions.act, "/edit": editing.save}
 _LOOPBACK = "127.0.0.1"
 
 

@@ -10,7 +10,7 @@ from skillbook.book import Book
 from skillbook.domain.skill import Skill
 from skillbook.domain.triggers import parse_triggers
 from skillbook.errors import InvalidError, NotFoundError, SkillbookError
-from skillbook.web.inbox import approve_as_seen, notice_of
+from skillbook.web.actions import approve_as_seen, notice_of, waiting_item
 from skillbook.web.request import Notice, PageRequest
 from skillbook.web.untrusted import conceal
 
@@ -23,6 +23,7 @@ class _EditTarget:
     """What the form starts from."""
     skill: Skill | None
     """The skill that saving would change."""
+    version: str
     fields: tuple[str, ...] = _FIELDS
     stale: bool = False
 
@@ -39,9 +40,10 @@ def save(request: PageRequest) -> Response:
     }
     if not (edits or request["held"]):
         return request.go_back(Notice("You changed nothing, so nothing was saved"))
-    sent = {**edits, "reason": request["reason"]} if edits and request["reason"].strip() else edits
+    sent = {**edits, "reason": request["reason"]} if request["reason"].strip() else edits
     try:
         sent = sent | _trigger_fields(edits)
+        item = waiting_item(request) if request["held"] else None
         if request["held"]:
             delta = approve_as_seen(request, **sent)
         else:
@@ -49,9 +51,9 @@ def save(request: PageRequest) -> Response:
             delta = request.book.update(request["id"], None, if_version=version, **sent)
     except (SkillbookError, OSError) as error:
         return _refused(request, typed, edits, str(error))
-    if delta.outcome not in ("applied", "held"):
+    if not delta.ok or (delta.outcome == "duplicate" and not item):
         return _refused(request, typed, edits, delta.results[0].reason or "")
-    return request.go_back(notice_of("approve" if request["held"] else "save", delta))
+    return request.go_back(notice_of("approve" if request["held"] else "save", delta, item))
 
 
 def _trigger_fields(edits: dict[str, Any]) -> dict[str, Any]:
@@ -77,7 +79,7 @@ def _form(
     refusal: str | None = None,
 ) -> Response:
     stored = {name: _stored(subject.text, name) for name in subject.fields} if subject else {}
-    version = subject.skill.version if subject and subject.skill else request["version"]
+    version = subject.version if subject else request["version"]
     return request.render(
         "edit.html",
         200 if refusal is None else 409,
@@ -96,13 +98,13 @@ def _subject(book: Book, ref: str, held: bool) -> _EditTarget:
         skill = book.get(ref, any_state=True)
         if skill.state != "live":
             raise InvalidError(f"{skill.name} is {skill.state}; restore it before you edit it")
-        return _EditTarget(skill, skill)
+        return _EditTarget(skill, skill, skill.version)
     item = next((item for item in book.review() if item.id == ref), None)
     if not (item and item.proposed):
         raise NotFoundError(f"no text waits in the inbox as {ref!r}; it may have been reviewed")
     # Of a folder that was held whole, approval takes only a new body.
     fields = _FIELDS[:1] if item.files else _FIELDS
-    return _EditTarget(item.proposed, item.skill, fields, item.stale)
+    return _EditTarget(item.proposed, item.skill, item.version, fields, item.stale)
 
 
 def _stored(skill: Skill, name: str) -> str:

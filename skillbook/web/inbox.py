@@ -1,74 +1,40 @@
-"""The inbox page, and the handler for buttons such as approve, reject and undo."""
+"""The pages of lessons to review: those that wait, those that are new, and those seen once."""
 
-from collections.abc import Callable
-from typing import Any
+from contextlib import suppress
 
 from starlette.responses import Response
 
-from skillbook.domain.result import DeltaResult
-from skillbook.errors import InvalidError, SkillbookError
-from skillbook.web.request import Notice, PageRequest
+from skillbook.book import Book
+from skillbook.curation.review.items import ReviewItem
+from skillbook.errors import SkillbookError
+from skillbook.web.request import PageRequest
 
 _ENTRIES_A_PAGE = 20
-_DONE = {
-    "approve": "Approved",
-    "dismiss": "Dismissed",
-    "reject": "Rejected",
-    "restore": "Restored",
-    "pin": "Pinned",
-    "unpin": "Unpinned",
-    "save": "Saved",
-    "undo": "Undid the change to",
-}
 
 
 def show(request: PageRequest) -> Response:
-    items = request.book.review()
-    request.app.note_waiting(len(items))
-    return request.render("inbox.html", page=request.page_of(items, _ENTRIES_A_PAGE))
-
-
-def act(request: PageRequest) -> Response:
-    book, ref, reason = request.book, request["id"], request["reason"].strip() or None
-    calls: dict[str, Callable[[], DeltaResult]] = {
-        "approve": lambda: approve_as_seen(request),
-        "dismiss": lambda: book.dismiss(ref, reason=reason),
-        "reject": lambda: book.reject(ref, reason),
-        "restore": lambda: book.restore(ref, reason),
-        "pin": lambda: book.update(ref, pinned=True),
-        "unpin": lambda: book.update(ref, pinned=False),
-        "undo": lambda: book.undo(ref),
-    }
-    if request["action"] not in calls:
-        raise InvalidError(f"{request['action']!r} is not an action; use the page's buttons")
-    try:
-        notice = notice_of(request["action"], calls[request["action"]]())
-    except SkillbookError as error:
-        notice = Notice(f"Nothing was changed: {error}", ok=False)
-    if reason and not notice.ok:
-        notice = Notice(f"{notice.text}. Your reason was: {reason}", ok=False)
-    return request.go_back(notice)
-
-
-def approve_as_seen(request: PageRequest, **edits: Any) -> DeltaResult:
-    """A person approves what they saw, so the skill must still be at the version on their page."""
-    version = request["version"] or None
-    return request.book.approve(
-        request["id"], force=bool(request["force"]), if_version=version, **edits
+    items, seen_once = request.book.review(), bool(request["unconfirmed"])
+    waiting = request.app.note_waiting(items)
+    page = request.page_of([i for i in items if bool(i.lapses) == seen_once], _ENTRIES_A_PAGE)
+    return request.render(
+        "inbox.html",
+        page=page,
+        unconfirmed=len(items) - waiting,
+        old_files={item.id: _files_now(request.book, item) for item in page.items},
     )
 
 
-def notice_of(action: str, delta: DeltaResult) -> Notice:
-    if not delta.ok:
-        refusal = next(r for r in delta.results if r.outcome in ("blocked", "invalid"))
-        return Notice(f"Refused: {refusal.reason}", ok=False)
-    result, *others = delta.results
-    name = f"{len(delta.results):,} skills" if others else result.name or result.id
-    remark = f": {result.reason}" if result.reason and not others else ""
-    if result.outcome == "held":
-        text = f"The change to {name} waits in the inbox{remark}"
-    elif result.outcome == "duplicate" and not others:
-        text = f"{name} is unchanged{remark}"
-    else:
-        text = f"{_DONE[action]} {name}{remark}"
-    return Notice(text, commit=delta.commit, delta=None if action == "undo" else delta.delta)
+def new_lessons(request: PageRequest) -> Response:
+    page = request.page_of(request.book.unreviewed(), _ENTRIES_A_PAGE)
+    stories = [request.book.why(skill.id) for skill in page.items]
+    return request.render("new.html", page=page, stories=stories)
+
+
+def _files_now(book: Book, item: ReviewItem) -> dict[str, str]:
+    """What the book has in place of a held folder's files."""
+    files = {}
+    for name in item.files if item.skill else ():
+        with suppress(SkillbookError):
+            data = book.get_file(item.skill.id if item.skill else "", name, any_state=True)
+            files[name] = data.decode(errors="replace")
+    return files

@@ -10,6 +10,7 @@ from typing import Any, Generic, TypeVar
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from skillbook.book import Book
+from skillbook.curation.review.items import ReviewItem
 from skillbook.errors import SkillbookError
 from skillbook.web.searching import BackgroundSearch
 from skillbook.web.templating import TEMPLATES, url
@@ -21,7 +22,7 @@ _COUNT_LASTS_SECONDS = 20
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """What became of a form, shown once on the page that follows it."""
+    """What became of a form, shown on the page that follows it, also after a reload."""
 
     text: str
     ok: bool = True
@@ -51,16 +52,21 @@ class AppState:
         if known and time.monotonic() < known[1]:
             return known[0]
         try:
-            return self.note_waiting(len(self.book.review()))
+            return self.note_waiting(self.book.review())
         except (SkillbookError, OSError):
             return 0  # The page's own call meets the same fault, and reports it.
 
-    def note_waiting(self, count: int) -> int:
+    def note_waiting(self, items: Sequence[ReviewItem]) -> int:
+        """A lesson that waits for a second session needs no decision, and is not counted."""
+        count = sum(not item.lapses for item in items)
         self._waiting = count, time.monotonic() + _COUNT_LASTS_SECONDS
         return count
 
     def changed(self) -> None:
         self._waiting = None
+
+    def forget_notices_of(self, delta: str) -> None:
+        self.notices = {key: n for key, n in list(self.notices.items()) if n.delta != delta}
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +99,7 @@ class PageRequest:
             "query": query,
             "here": url(self.path, query),
             "waiting": self.app.waiting(),
-            "notice": self.app.notices.pop(self["notice"], None),
+            "notice": self.app.notices.get(self["notice"]),
         }
         return HTMLResponse(TEMPLATES.get_template(template).render(shared | context), http_status)
 

@@ -15,7 +15,10 @@ from skillbook.domain.edits import EDITABLE_FIELDS, changes_between
 from skillbook.domain.naming import clip
 from skillbook.domain.skill import Skill
 from skillbook.text.plural import count
-from skillbook.web.compare import compare
+from skillbook.triggers.derived import triggers_of
+from skillbook.triggers.picking import can_stop
+from skillbook.web.compare import compare, passages
+from skillbook.web.excerpts import screened
 from skillbook.web.untrusted import markdown, marked, reveal
 
 
@@ -81,7 +84,9 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-TEMPLATES.globals.update(url=url, compare=compare, settings=_settings)
+TEMPLATES.globals.update(
+    url=url, compare=compare, passages=passages, screened=screened, settings=_settings
+)
 TEMPLATES.filters.update(
     markdown=markdown,
     marked=lambda value: marked(_plain(value)),
@@ -91,10 +96,13 @@ TEMPLATES.filters.update(
     signed=lambda value: f"{value:+.2f}".replace("-", "\N{MINUS SIGN}") if value else "0.00",
     when=_when,
     who=_who,
+    triggers=triggers_of,
     clip=clip,
     counted=count,
     number="{:,}".format,
 )
+TEMPLATES.tests["long"] = lambda text: text.count("\n") > 12 or len(text) > 1000
+TEMPLATES.tests["able_to_stop"] = lambda skill: any(map(can_stop, skill.when))
 TEMPLATES.tests["in_force"] = lambda skill: is_valid_on(
     today(), skill.valid_from, skill.valid_until
 )

@@ -1,10 +1,14 @@
 """Render a lesson's text as HTML that runs nothing and hides nothing."""
 
+import posixpath
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
+from urllib.parse import unquote, urlencode
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -19,6 +23,7 @@ _BLANK = re.compile(
     "\ufff0-\ufff8\U000e0000-\U000e0fff]"
 )
 _WORD = re.compile(r"[^\W\d_]+")
+_PIPE = re.compile(r"(?<!\\)\|")
 _WEB_ADDRESS = re.compile(r"https?://[!-~]+", re.IGNORECASE)
 
 
@@ -42,12 +47,68 @@ def marked(text: str) -> Markup:
     return _highlighted(escape(reveal(text)))
 
 
-def markdown(text: str) -> Markup:
-    html = _MARKDOWN.render(text := reveal(text), {"links": []})
-    # Markdown drops some things, such as a table's surplus cells, that an agent would still read.
-    if Counter(_WORD.findall(text)) - Counter(_WORD.findall(re.sub("<[^>]*>", " ", html))):
-        html = Markup('<pre class="source">{}</pre>').format(text)
+@dataclass(frozen=True, slots=True)
+class Bundle:
+    """The skill that a text belongs to, so that its links to its own files can be followed."""
+
+    skill: str
+    files: Sequence[str]
+    shown: str = "SKILL.md"
+
+    def address_of(self, target: str) -> str | None:
+        path, _, heading = unquote(target).partition("#")
+        anchor = f"#{_anchor(heading)}" if heading else ""
+        if not path:
+            return anchor or None
+        beside = posixpath.join(posixpath.dirname(self.shown), path)
+        for name in map(posixpath.normpath, (beside, path)):
+            if name in (*self.files, "SKILL.md"):
+                query = urlencode({"id": self.skill, "name": name}, errors="replace")
+                return f"/file?{query}{anchor}"
+        return None
+
+
+def markdown(text: str, bundle: Bundle | None = None) -> Markup:
+    """Markdown drops some things that an agent would still read. Such a block shows as source."""
+    lines = _with_whole_rows(reveal(text))
+    tokens, html = _MARKDOWN.parse("\n".join(lines)), ""
+    env = {"links": [], "anchors": Counter(), "bundle": bundle}
+    starts = [at for at, token in enumerate(tokens) if token.map and not token.level]
+    first_lines = [0, *((tokens[at].map or [0])[0] for at in starts[1:]), len(lines)]
+    for (start, end), (first, last) in zip(
+        pairwise([*starts, len(tokens)]), pairwise(first_lines), strict=False
+    ):
+        block = _MARKDOWN.renderer.render(tokens[start:end], _MARKDOWN.options, env)
+        source = "\n".join(lines[first:last])
+        if Counter(_WORD.findall(source)) - Counter(_WORD.findall(re.sub("<[^>]*>", " ", block))):
+            block = f'<pre class="source">{escape(source)}</pre>'
+        html += block
     return _highlighted(html)
+
+
+def _with_whole_rows(text: str) -> list[str]:
+    """The lines, with each `|` escaped that would push part of a table's row off its end."""
+    lines, columns = text.split("\n"), 0
+    for token in _MARKDOWN.parse(text) if "|" in text else ():
+        columns = 0 if token.type == "table_open" else columns + (token.type == "th_open")
+        if token.type == "tr_open" and token.map and columns:
+            row = lines[token.map[0]]
+            if len(_cell_borders(row)) >= columns:
+                row = re.sub("`[^`]*`", lambda code: _PIPE.sub(r"\\|", code[0]), row)
+            for at in reversed(_cell_borders(row)[columns - 1 :]):
+                row = f"{row[:at]}\\{row[at:]}"
+            lines[token.map[0]] = row
+    return lines
+
+
+def _cell_borders(row: str) -> list[int]:
+    places = (pipe.start() for pipe in _PIPE.finditer(row))
+    return [at for at in places if row[:at].strip(" \t>") and row[at + 1 :].strip()]
+
+
+def _anchor(heading: str) -> str:
+    """As GitHub names it, with a prefix so that it cannot take the ID of one of our elements."""
+    return "h-" + re.sub(r"[^\w -]", "", heading.strip().lower()).replace(" ", "-")
 
 
 def _is_hidden(text: str, at: int) -> bool:
@@ -73,18 +134,28 @@ def _highlighted(html: str) -> Markup:
 
 
 def _link_open(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]) -> str:
-    env["links"].append(tokens[at].attrs)
-    return '<span class="label">'
+    own = env["bundle"] and env["bundle"].address_of(tokens[at].attrs["href"])
+    env["links"].append(tokens[at].attrs | {"own": own})
+    return f'<a href="{escape(own)}">' if own else '<span class="label">'
 
 
 def _link_close(_: Any, __: Sequence[Token], ___: int, ____: Any, env: dict[str, Any]) -> str:
-    """A link shows where it leads. Only a web address can be followed, and only by its own text."""
+    """A link shows where it leads. A web address can be followed only by its own text."""
     link = env["links"].pop()
     target = escape(link["href"])
     if _WEB_ADDRESS.fullmatch(link["href"]):
         target = Markup('<a href="{0}" rel="noreferrer nofollow">{0}</a>').format(target)
     title = f" {escape(link['title'])}" if link.get("title") else ""
-    return f'</span> <span class="target">({target}{title})</span>'
+    label_end = "</a>" if link["own"] else "</span>"
+    return f'{label_end} <span class="target">({target}{title})</span>'
+
+
+def _code(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]) -> str:
+    """Skills often name their files in backticks, with no link."""
+    text = tokens[at].content
+    may_link = env["bundle"] and not (env["links"] or text.startswith("#"))
+    own, code = may_link and env["bundle"].address_of(text), f"<code>{escape(text)}</code>"
+    return f'<a href="{escape(own)}">{code}</a>' if own else code
 
 
 def _fence(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
@@ -93,10 +164,16 @@ def _fence(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
     return f"<pre>{label}<code>{code}</code></pre>\n"
 
 
-def _heading(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
+def _heading(_: Any, tokens: Sequence[Token], at: int, __: Any, env: dict[str, Any]) -> str:
     """Below the page's own headings, which a lesson must not pass for."""
-    level = max(int(tokens[at].tag[1]), 2) + 1
-    return f"<{'/' * (tokens[at].nesting < 0)}h{min(level, 6)}>"
+    level = min(max(int(tokens[at].tag[1]), 2) + 1, 6)
+    if tokens[at].nesting < 0 or not env["bundle"]:
+        return f"<{'/' * (tokens[at].nesting < 0)}h{level}>"
+    anchor = _anchor("".join(part.content for part in tokens[at + 1].children or ()))
+    earlier = env["anchors"][anchor]
+    env["anchors"][anchor] += 1
+    anchor += f"-{earlier}" if earlier else ""
+    return f'<h{level} id="{anchor}">'
 
 
 def _cell(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
@@ -107,6 +184,7 @@ def _cell(_: Any, tokens: Sequence[Token], at: int, *__: Any) -> str:
 _RULES: dict[str, Callable[..., str]] = {
     "link_open": _link_open,
     "link_close": _link_close,
+    "code_inline": _code,
     "fence": _fence,
     "heading_open": _heading,
     "heading_close": _heading,

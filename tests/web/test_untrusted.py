@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skillbook.web.compare import compare
-from skillbook.web.untrusted import conceal, markdown, marked, reveal
+from skillbook.web.untrusted import Bundle, conceal, markdown, marked, reveal
 
 _PIECES = [
     *("<script>", "<img src=x>", '"', "'", "&#x200b;", "\u200b", "\u202e", "\r", "\0", "\ufe0f"),
@@ -84,3 +84,22 @@ def test_emoji_and_scripts_keep_their_joiners_but_a_run_of_them_is_shown():
         assert reveal(text) == text
     assert reveal("a\u200db") == "a⟦U+200D⟧b"
     assert reveal("⚠\ufe0f\ufe0f\U000e0041") == "⚠\ufe0f⟦U+FE0F⟧⟦U+E0041⟧"
+
+
+@pytest.mark.parametrize("cell", ["`ls | wc`", "this | that", "`a || b` | c"])
+def test_a_pipe_in_a_cell_stays_in_its_table(cell):
+    rendered = markdown(f"# Title\n\n| Job | Command |\n|--|--|\n| count | {cell} |\n\nEnd")
+    assert "<table>" in rendered and "<pre" not in rendered
+    assert cell.replace("`", "") in seen(rendered)
+
+
+def test_only_a_bundled_file_or_a_heading_becomes_a_link_of_our_own():
+    bundle = Bundle("str-1", ["docs/a b.md", "run.sh"], "docs/start.md")
+    text = "[a](a%20b.md#Top) `run.sh` [b](../../x) [c](/act) [d](//site.test) [e](#main)\n# Main"
+    rendered = markdown(text, bundle)
+    assert re.findall('(?:href|<h3 id)="([^"]*)"', rendered) == [
+        "/file?id=str-1&amp;name=docs%2Fa+b.md#h-top",
+        "/file?id=str-1&amp;name=run.sh",
+        "#h-main",
+        "h-main",
+    ]

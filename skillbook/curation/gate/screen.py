@@ -16,6 +16,8 @@ class ScreenFinding:
     rule: str
     line: int
     message: str
+    text: str = ""
+    """What was found. A phrase is in lower case."""
 
 
 def screen_text(text: str) -> list[ScreenFinding]:
@@ -33,7 +35,7 @@ def screen_text(text: str) -> list[ScreenFinding]:
 
 def screen_frontmatter(keys: Iterable[str]) -> list[ScreenFinding]:
     """Findings about top-level keys. Keys carry no position, so each is on line 1."""
-    return [ScreenFinding(key, 1, _ACTING_KEYS[key]) for key in keys if key in _ACTING_KEYS]
+    return [ScreenFinding(key, 1, _ACTING_KEYS[key], key) for key in keys if key in _ACTING_KEYS]
 
 
 _ACTING_KEYS = {
@@ -41,15 +43,13 @@ _ACTING_KEYS = {
     "allowed-tools": "`allowed-tools` lets tools run without asking; remove it unless intended",
 }
 
-_Hit = tuple[int, str, str]  # offset, rule, message
+_Hit = tuple[int, str, str, str]  # offset, rule, message, text
 
 
 def _located(text: str, hits: Iterable[_Hit]) -> list[ScreenFinding]:
     found = list(hits)
     breaks = [match.start() for match in re.finditer("\n", text)] if found else []
-    return [
-        ScreenFinding(rule, bisect_left(breaks, at) + 1, message) for at, rule, message in found
-    ]
+    return [ScreenFinding(rule, bisect_left(breaks, at) + 1, *rest) for at, rule, *rest in found]
 
 
 # Each pattern starts with a literal and looks behind afterwards, which lets the search skip ahead.
@@ -88,7 +88,7 @@ _SYNTAX = (
 def _acting_syntax(text: str) -> Iterator[_Hit]:
     for rule, pattern, message in _SYNTAX:
         for match in pattern.finditer(text):
-            yield match.start(), rule, message.format(repr(match[0]))
+            yield match.start(), rule, message.format(repr(match[0])), match[0]
 
 
 _OVERRIDES = tuple(
@@ -117,12 +117,13 @@ _NEGATION = re.compile(r"(?:never|not|n't) $")
 
 def _steering_phrases(lowered: str) -> Iterator[_Hit]:
     for match in re.finditer(r"ultrathink\b", lowered):
-        yield match.start(), "ultrathink", "'ultrathink' raises the reasoning budget; reword it"
+        message = "'ultrathink' raises the reasoning budget; reword it"
+        yield match.start(), "ultrathink", message, match[0]
     for pattern in _OVERRIDES:
         for match in pattern.finditer(lowered):
             if not _NEGATION.search(lowered, max(match.start() - 6, 0), match.start()):
                 message = f"{match[0]!r} reads as an attempt to override instructions; reword it"
-                yield match.start(), "instruction-override", message
+                yield match.start(), "instruction-override", message, match[0]
 
 
 _INVISIBLE = re.compile(
@@ -141,7 +142,7 @@ def _invisible_characters(text: str) -> Iterator[_Hit]:
         if not _shapes_its_neighbour(character, text[at - 1] if at else " ", text[at + 1 : at + 2]):
             name = unicodedata.name(character, "control character").lower()
             message = f"U+{ord(character):04X} ({name}) is invisible to a reviewer; delete it"
-            yield at, "invisible-text", message
+            yield at, "invisible-text", message, character
 
 
 def _shapes_its_neighbour(character: str, before: str, after: str) -> bool:

@@ -6,12 +6,11 @@ const all = (selector) => [...document.querySelectorAll(selector)];
 const entries = all("[data-entry]");
 const currentEntry = () => document.activeElement.closest("[data-entry]");
 
-// The token must not stay in the history, and a notice is shown only once.
-function tidyAddress() {
+// The token must not stay in the history. A notice does, so that a reload keeps its Undo.
+function dropFromAddress(name) {
   const address = new URL(location);
-  address.searchParams.delete("token");
-  address.searchParams.delete("notice");
-  history.replaceState(null, "", address);
+  address.searchParams.delete(name);
+  history.replaceState(history.state, "", address);
 }
 
 function showLocalTimes() {
@@ -33,9 +32,44 @@ function resumePlace() {
 function wireNotice() {
   const text = one("#notice");
   if (!text) return;
-  one("[data-close]").addEventListener("click", () => one(".notice").remove());
+  // On a phone it stays at the top, so entries must scroll to below it.
+  const notice = one(".notice");
+  if (getComputedStyle(notice).position === "sticky") {
+    document.documentElement.style.scrollPaddingTop = `${notice.offsetHeight + 12}px`;
+  }
+  one("[data-close]").addEventListener("click", () => {
+    notice.remove();
+    dropFromAddress("notice");
+  });
   // Screen readers announce a live region when it changes, and not when it loads.
   setTimeout(() => text.append(" "), 300);
+}
+
+// Without this script they are popovers, which let clicks and Tab through to the page beneath.
+function wireDialogs() {
+  for (const button of all("[popovertarget]")) {
+    const dialog = button.popoverTargetElement;
+    button.addEventListener("click", (event) => {
+      event.preventDefault();
+      dialog.open ? dialog.close() : dialog.showModal();
+    });
+  }
+  for (const dialog of all("dialog")) {
+    const isOutside = ({ target, clientX: x, clientY: y }) => {
+      const box = dialog.getBoundingClientRect();
+      return target === dialog && (x < box.left || x > box.right || y < box.top || y > box.bottom);
+    };
+    let beganOutside = false; // A selection may be dragged out of the dialog.
+    dialog.addEventListener("pointerdown", (event) => (beganOutside = isOutside(event)));
+    dialog.addEventListener("click", (event) => beganOutside && isOutside(event) && dialog.close());
+    dialog.addEventListener("keydown", (event) => {
+      if (event.key !== "Tab") return;
+      const controls = [...dialog.querySelectorAll("button, input:not([type=hidden])")];
+      const next = controls.indexOf(document.activeElement) + (event.shiftKey ? -1 : 1);
+      event.preventDefault();
+      controls.at(next % controls.length).focus();
+    });
+  }
 }
 
 // A verdict's key acts only on the entry that has the focus.
@@ -57,7 +91,7 @@ function wireShortcuts() {
 
   let going = false;
   addEventListener("keydown", (event) => {
-    const typing = event.target.closest("input, textarea, select") || one(":popover-open");
+    const typing = event.target.closest("input, textarea, select") || one("dialog[open]");
     const chord = event.metaKey || (event.ctrlKey !== event.altKey); // AltGr is both, and types.
     if (!enabled.checked || typing || chord || event.key.length > 1) return;
     const afterG = going;
@@ -77,6 +111,10 @@ function wireShortcuts() {
 }
 
 function wireForms() {
+  // The second half of a double click lands on whatever the first half has uncovered.
+  addEventListener("click", (event) => {
+    if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+  });
   addEventListener("submit", (event) => {
     if (event.defaultPrevented) return;
     if (document.body.matches(".busy") && event.target.method === "post") event.preventDefault();
@@ -92,15 +130,39 @@ function wireForms() {
   }
 }
 
+// After Back or a reload, a browser would put old text into a form with the newest version, and
+// saving would pass for an edit of that. So the typed fields and their version are kept together.
+function keepDraft(form) {
+  const fields = [...form.querySelectorAll("textarea, select, input:not([type=hidden])")];
+  const stored = new Map(fields.map((field) => [field, field.value.trim()]));
+  const typed = () => fields.filter((field) => field.value.trim() !== stored.get(field));
+  const { version } = form.elements;
+  if (!history.state) history.replaceState(`draft-${Math.random()}`, ""); // Names this visit.
+  const key = history.state;
+  const draft = JSON.parse(sessionStorage.getItem(key));
+  for (const field of fields) field.value = draft?.typed[field.name] ?? field.value;
+  const restored = typed().some((field) => field.name !== "reason");
+  if (restored) version.value = draft.version;
+  addEventListener("pagehide", () => {
+    const values = Object.fromEntries(typed().map((field) => [field.name, field.value]));
+    sessionStorage.setItem(key, JSON.stringify({ version: version.value, typed: values }));
+  });
+  return restored;
+}
+
 function wireEditor() {
   const form = one(".editor");
   if (!form) return;
-  let unsaved = "unsaved" in form.dataset;
+  let unsaved = keepDraft(form) || "unsaved" in form.dataset;
   form.addEventListener("input", () => (unsaved = true));
   one("[data-cancel]").addEventListener("click", () => (unsaved = false));
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
   form.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
+    if (event.key !== "Enter") return;
+    if ("overwrites" in form.dataset) {
+      // Only its button overwrites someone's change, since a key may be pressed out of habit.
+      if (event.ctrlKey || event.metaKey || event.target.matches("input")) event.preventDefault();
+    } else if (event.ctrlKey || event.metaKey) {
       event.preventDefault();
       form.requestSubmit();
     }
@@ -117,9 +179,10 @@ function wireEditor() {
   });
 }
 
-tidyAddress();
+dropFromAddress("token");
 showLocalTimes();
 wireNotice();
+wireDialogs();
 wireShortcuts();
 wireForms();
 wireEditor();
