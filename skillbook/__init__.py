@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from skillbook.curation.refine.run import RefineReport
     from skillbook.curation.review.items import ReviewItem
     from skillbook.domain.lesson import Lesson
-    from skillbook.domain.result import DeltaResult, MergeResult, Outcome, Result
+    from skillbook.domain.result import DeltaResult, MergeResult, Outcome, RequestResult, Result
     from skillbook.domain.run import Run, Step
     from skillbook.domain.skill import Skill
     from skillbook.errors import (
@@ -90,6 +90,7 @@ __all__ = [
     "Provenance",
     "PurgeReport",
     "RefineReport",
+    "RequestResult",
     "Result",
     "Resume",
     "ReviewItem",
@@ -129,7 +130,7 @@ _NAMES_BY_MODULE = {
     "evaluation.evaluate": "Answer Evaluation",
     "evaluation.intervals": "Estimate",
     "domain.lesson": "Lesson",
-    "domain.result": "DeltaResult MergeResult Outcome Result",
+    "domain.result": "DeltaResult MergeResult Outcome RequestResult Result",
     "domain.run": "Run Step",
     "domain.skill": "Skill",
     "options": "AdaptOptions AddOptions ApproveOptions EvaluateOptions"

@@ -360,12 +360,36 @@ class Book:
         return merge(self._writer, ref)
 
     def sync(
-        self, remote: str | None = None, *, branch: str | None = None, push: bool = True
+        self,
+        remote: str | None = None,
+        *,
+        branch: str | None = None,
+        push: bool = True,
+        request: bool = False,
     ) -> MergeResult:
-        """Fetch, merge and push. `remote` is a name or a URL."""
-        from skillbook.curation.sync.sync import sync
+        """Fetch, merge and push. `remote` is a name or a URL.
 
+        With `request`, push to a branch of its own, and open or update a pull request for it.
+        """
+        from skillbook.curation.sync.request import send_request
+        from skillbook.curation.sync.sync import sync
+        from skillbook.exchange.diff_text import as_markdown
+
+        def describe(base: str, head: str) -> str | None:
+            changed = Book.open(self.path).diff(f"{base}..{head}")  # An agent may not ask for it.
+            return as_markdown(changed) if changed.changes else None
+
+        if request and not push:
+            raise InvalidError("a request needs a push; ask for one of the two")
+        if request:
+            return send_request(self._writer, remote, branch, describe)
         return sync(self._writer, remote, branch, push=push)
+
+    def commit_queued(self, *, dry_run: bool = False) -> DeltaResult:
+        """Commit, on the current branch, what agents have queued in an in-tree book."""
+        from skillbook.curation.sync.queue import commit_queue
+
+        return commit_queue(self._writer.alone, dry_run=dry_run)
 
     def include(
         self,
@@ -516,6 +540,12 @@ class Book:
         from skillbook.learning.judging import judge_for_proposals
 
         return judge_for_proposals(self._store)
+
+    @property
+    def _queue(self) -> Self:
+        """The same book, where a write is queued and not committed."""
+        queue = SearchResources(self._store.queue, shares_vectors_with=self._reader.resources)
+        return type(self)(replace(self._reader, resources=queue))
 
     @property
     def _writer(self) -> Writer:

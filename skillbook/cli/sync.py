@@ -17,7 +17,7 @@ from skillbook.cli.common import (
 )
 
 if TYPE_CHECKING:
-    from skillbook.domain.result import MergeResult
+    from skillbook.domain.result import MergeResult, RequestResult
 
 _NEXT_STEP = {
     "merge": "skillbook merge",
@@ -58,12 +58,29 @@ def sync(
     no_push: Annotated[
         bool, typer.Option("--no-push", help="Fetch and merge, but do not push.")
     ] = False,
+    request: Annotated[
+        bool,
+        typer.Option(
+            "--request",
+            help="Push this clone's lessons to a branch, and open or update a pull request.",
+        ),
+    ] = False,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fetch the book from a git remote, merge it, and push the result."""
-    result = open_book(book, agent).sync(remote, branch=branch, push=not no_push)
+    if request and no_push:
+        raise typer.BadParameter("a request needs a push; give one of --request and --no-push")
+    opened = open_book(book, agent)
+    if request and opened.in_tree:
+        from skillbook.agents.hooks.queue import learn_due
+
+        learn_due(opened)  # A worker may still be at the session that has just ended.
+    result = opened.sync(remote, branch=branch, push=not no_push, request=request)
+    if request:
+        _report(result, as_json, _request_line(result.request))
+        return
     done = [word for word, did in (("merged", result.commit), ("pushed", result.pushed)) if did]
     _report(result, as_json, " and ".join(done or ["nothing new"]).capitalize() + ".")
 
@@ -75,6 +92,18 @@ def merge_driver(base: Path, ours: Path, theirs: Path) -> None:
     if not run_driver(base, ours, theirs):
         warn("Both sides edited the same passage of a skill. Run `skillbook merge` to resolve it.")
         raise typer.Exit(1)
+
+
+def _request_line(request: "RequestResult | None") -> str:
+    if not request:
+        return "This clone has nothing new to propose."
+    if request.status == "opened":
+        return f"Opened {request.url}"
+    if request.status == "updated":
+        return f"Updated {request.url}" if request.pushed else f"Nothing is new in {request.url}"
+    done = f"Pushed {request.branch}" if request.pushed else f"Nothing is new for {request.branch}"
+    where = f" at {request.url}" if request.url else " on the remote's own pages."
+    return f"{done}. If it has no request yet, open one{where}"
 
 
 def _report(result: "MergeResult", as_json: bool, done: str) -> None:

@@ -29,7 +29,13 @@ def layered_writer(resources: SearchResources, actor: Actor) -> Writer:
             raise SkillbookError(str(error)) from None
         return open_writer(SearchResources(store, shares_vectors_with=resources), actor)
 
-    return replace(open_writer(resources, actor), personal=personal)
+    def queue(even_empty: bool) -> Writer | None:
+        store = resources.store.queue if even_empty else resources.store.with_queue()
+        if store is resources.store:
+            return None
+        return layered_writer(SearchResources(store, shares_vectors_with=resources), actor)
+
+    return replace(open_writer(resources, actor), personal=personal, queue=queue)
 
 
 def create_personal_book() -> Path:

@@ -17,7 +17,7 @@ from skillbook.git.runner import GitStatus
 from skillbook.recall.search.resources import SearchResources
 from skillbook.store.draft import Draft
 from skillbook.store.merge.driver import register_driver
-from skillbook.store.store import LINKS_FILE, Store
+from skillbook.store.store import LINKS_FILE, QueueStore, Store
 
 
 def open_writer(resources: SearchResources, actor: Actor) -> Writer:
@@ -28,7 +28,7 @@ def open_writer(resources: SearchResources, actor: Actor) -> Writer:
         named = actor.is_agent or not store.repository
         return actor if named else replace(actor, name=store.git.person.name)
 
-    return Writer(
+    writer = Writer(
         store,
         author,
         lambda: resources.vectors,
@@ -37,6 +37,9 @@ def open_writer(resources: SearchResources, actor: Actor) -> Writer:
         after_commit=_warn_after_commit,
         before_unlock=_update_checkout,
     )
+    if isinstance(store, QueueStore):  # These chores are about the checkout.
+        return replace(writer, before_text=lambda _: PlanResult(()), before_unlock=lambda *_: None)
+    return writer
 
 
 def _tombstone_deleted_skills(context: WriteContext) -> PlanResult:

@@ -18,7 +18,7 @@ from skillbook.recall.search.download import DownloadNeeded, DownloadPostponed, 
 from skillbook.store.draft import Draft
 from skillbook.store.file_plan import plan_file_changes
 from skillbook.store.history import commit_message
-from skillbook.store.store import Store
+from skillbook.store.store import QueueStore, Store
 
 if TYPE_CHECKING:
     from skillbook.recall.search.vectors import VectorCache
@@ -34,6 +34,7 @@ class PlanResult:
 
 
 Plan = Callable[[WriteContext], PlanResult]
+_NAMES_SKILLS = ("apply", "approve", "dismiss")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,14 +53,23 @@ class Writer:
     personal: Callable[[bool], "Writer"] | None = None
     """Gives the personal book's writer, and is told if this is a dry run. Without it, a write
     sees no other layer."""
+    queue: Callable[[bool], "Writer | None"] = lambda _: None
+    """Gives the queue's writer if anything is queued, or if it is told to in any case."""
 
     @property
     def alone(self) -> "Writer":
-        return replace(self, personal=None)
+        return replace(self, personal=None, queue=lambda _: None)
 
     def write(
         self, op: str, plan: Plan, *, dry_run: bool = False, judges_text: bool = True
     ) -> DeltaResult:
+        """An operation on something that only the queue has is queued with it."""
+        done = self._write(op, plan, dry_run, judges_text)
+        if op in _NAMES_SKILLS and _found_nothing(done) and (queue := self.queue(False)):
+            return queue._write(op, plan, dry_run, judges_text)
+        return done
+
+    def _write(self, op: str, plan: Plan, dry_run: bool, judges_text: bool) -> DeltaResult:
         if dry_run:
             context = self.layered_context(None)
             if judges_text and self.store.repository:
@@ -159,7 +169,7 @@ class LockedWriter:
             # Both are planned before either is committed, since planning may still refuse.
             steps = [(locked, locked._prepare(draft, part)) for locked, draft, part in parts]
             commits = {locked is self: step() for locked, step in steps if step}
-        commit = commits.get(True) or commits.get(False)
+        commit = commits.get(True) or commits.get(False) or None
         return DeltaResult(results, commit, context.draft.id if commit else None)
 
     def _prepare(self, draft: Draft, planned: PlanResult) -> Callable[[], str] | None:
@@ -178,6 +188,9 @@ class LockedWriter:
         message = commit_message(subject, lines, draft.id, draft.actor, planned.runs)
 
         def commit() -> str:
+            if isinstance(store := self.writer.store, QueueStore):
+                store.files.save(store.root, draft.changes)
+                return ""
             self.changed.update(draft.touched)
             made = self.transaction.commit(draft.changes, message, status)
             self.writer.after_commit(draft, status)
@@ -191,6 +204,14 @@ class LockedWriter:
         for result in done.results:
             logging.getLogger("skillbook").warning("%s: %s", result.name, result.reason)
         return done
+
+
+def _found_nothing(done: DeltaResult) -> bool:
+    """A skill that is to be restored may be out of use only in the queue."""
+    return not done.commit and any(
+        r.outcome == "invalid" or (r.op, r.outcome) == ("restore", "duplicate")
+        for r in done.results
+    )
 
 
 def _run_plan(op: str, plan: Plan, context: WriteContext) -> PlanResult:

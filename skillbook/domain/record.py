@@ -33,7 +33,7 @@ Source = Literal["written", "learned", "imported", "adopted", "refined"]
 """Where a text came from. `adopted` is a skill that was in the folder before the book was."""
 Cause = Literal[
     "superseded", "combined", "expired", "over-budget", "harmful", "inactive", "validation",
-    "held", "undo", "revert", "moved",
+    "held", "undo", "revert", "moved", "declined",
 ]  # fmt: skip
 """Why skillbook itself archived or rejected a skill."""
 

@@ -53,12 +53,27 @@ class DeltaResult:
 
 
 @dataclass(frozen=True, slots=True)
+class RequestResult:
+    """A pull or merge request."""
+
+    branch: str
+    url: str | None
+    """The request; or for `pushed` the page that opens it, if the host is known."""
+    status: Literal["opened", "updated", "pushed"]
+    """`pushed` means that the branch is there, and that neither gh nor glab has been told."""
+    pushed: bool
+    """Whether the branch got a new commit."""
+
+
+@dataclass(frozen=True, slots=True)
 class MergeResult(DeltaResult):
     conflicts: tuple[str, ...] = ()
     """Files outside the book that git could not merge."""
     unfinished: str | None = None
     """What git is still in the middle of: a merge, squash, rebase, cherry-pick or revert."""
     pushed: bool = False
+    request: RequestResult | None = None
+    """Set by a sync that was asked for one, unless there is nothing to propose."""
 
     @property
     def ok(self) -> bool:
@@ -66,4 +81,5 @@ class MergeResult(DeltaResult):
 
     def to_dict(self) -> dict[str, Any]:
         rest = {"conflicts": list(self.conflicts), "unfinished": self.unfinished}
-        return DeltaResult.to_dict(self) | rest | {"pushed": self.pushed}
+        request = {"request": asdict(self.request)} if self.request else {}
+        return DeltaResult.to_dict(self) | rest | {"pushed": self.pushed} | request

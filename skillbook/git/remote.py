@@ -12,6 +12,10 @@ from skillbook.git.runner import Git, error_text
 _LOST_A_RACE = re.compile(
     r"fetch first|non-fast-forward|cannot lock ref|failed to update ref|incorrect old value"
 )
+_IF_PROTECTED = (
+    "Everything is committed here. If the branch is protected, open a pull request with "
+    "`skillbook sync --request`."
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,18 +54,14 @@ class Remote:
                 f"`skillbook sync --branch {other}`; to make a new branch, name it with --branch."
             )
 
-    def push(self, commit: str, *, hooks: bool) -> bool:
+    def push(self, commit: str, *, hooks: bool, remedy: str = _IF_PROTECTED) -> bool:
         """False if another clone got there first."""
         target = f"{commit}:refs/heads/{self.branch}"
         options = ("--porcelain", "--no-follow-tags", "--recurse-submodules=no")
         done = self.git.attempt("push", *options, "--", self.name, target, hooks=hooks)
         said = (done.stdout + done.stderr).decode(errors="replace")
         if done.returncode and not _LOST_A_RACE.search(said):
-            raise GitError(
-                f"cannot push to {self}: {without_noise(said)}\nEverything is committed here. "
-                "If the branch is protected, push to another with `skillbook sync --branch NAME` "
-                "and open a pull request."
-            )
+            raise GitError(f"cannot push to {self}: {without_noise(said)}\n{remedy}")
         return not done.returncode
 
     def unpushed_files(self, commit: str, fetched: str | None) -> dict[str, list[str]]:

@@ -72,7 +72,9 @@ def _counts_by_skill(store: Store, skills: Sequence[Skill]) -> dict[str, dict[st
     def parse(path: str) -> dict[str, int]:
         return _counts(parse_records(catalog.layout.read(path) or b"")[0])
 
-    filed = {ids[path]: counts for path, counts in index.parsed(store.root, ids, parse).items()}
+    filed = {
+        ids[path]: counts for path, counts in index.parsed(store.layout.place, ids, parse).items()
+    }
     unmerged = catalog.ledger.unmerged.keys() & ids.values()
     return filed | {skill_id: _counts(catalog.ledger.records(skill_id)) for skill_id in unmerged}
 

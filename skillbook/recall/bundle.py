@@ -52,7 +52,9 @@ def read_bundled(layout: Layout, skill: Skill, name: str) -> bytes:
     name = posixpath.normpath(name.replace("\\", "/"))
     if PureWindowsPath(name).anchor or name.split("/")[0] == "..":
         raise InvalidError(f"{name!r} is outside {skill.name}; give a path within its folder")
-    path = _inside(main.parent, main.name if name.lower() == "skill.md" else name)
+    if name.lower() == "skill.md":
+        main, name = Path(layout.place(skill.path)), main.name
+    path = _inside(main.parent, name)
     if path is None:
         files = ", ".join(("SKILL.md", *bundled_files(layout, skill)[:30]))
         raise NotFoundError(f"{skill.name} has no file {name!r} inside its folder; it has {files}")
@@ -62,9 +64,9 @@ def read_bundled(layout: Layout, skill: Skill, name: str) -> bytes:
     return path.read_bytes()
 
 
-def read_folder(root: Path, skill: Skill) -> dict[str, bytes]:
+def read_folder(layout: Layout, skill: Skill) -> dict[str, bytes]:
     """Every file by its name in the folder, the main one as SKILL.md."""
-    paths = {**_bundle(root / skill.path), "SKILL.md": root / skill.path}
+    paths = {**_bundle(layout.root / skill.path), "SKILL.md": Path(layout.place(skill.path))}
     if sum(path.stat().st_size for path in paths.values()) > _MOST_BYTES:
         raise InvalidError(f"the files of {skill.name} are together over the 16 MB limit")
     return {name: path.read_bytes() for name, path in paths.items()}

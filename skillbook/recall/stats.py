@@ -172,7 +172,7 @@ def _dated_votes(reader: Reader, catalog: Catalog, skills: list[Skill]) -> Count
     def parse(path: str) -> list[tuple[str, str]]:
         return _days(in_force(parse_records(catalog.layout.read(path) or b"")[0]))
 
-    filed = index.parsed(store.root, ids, parse)
+    filed = index.parsed(store.layout.place, ids, parse)
     votes: Counter[tuple[str, str]] = Counter()
     for path, skill_id in ids.items():
         days = filed.get(path, [])

@@ -132,9 +132,8 @@ class SkillsExtension(Skills):
     def _catalog(self, folder: str, skill: Skill) -> SkillCatalog:
         try:
             book = self._book()
-            files = book._reader.without_rejected(
-                skill, read_folder(book.layers[skill.layer], skill)
-            )
+            layout = book._reader.catalog().layer_of(skill).layout
+            files = book._reader.without_rejected(skill, read_folder(layout, skill))
             return SkillCatalog({f"{folder}/{name}": data for name, data in files.items()})
         except (ValueError, InvalidError) as error:
             raise _not_servable(skill, str(error).removeprefix(f"{folder}/SKILL.md: ")) from None

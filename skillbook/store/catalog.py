@@ -82,7 +82,7 @@ class Catalog:
         """Every readable main file, by ID. A merge or a copied folder can leave several."""
         states = dict(self.layout.main_files())
         copies: dict[str, list[Skill]] = {}
-        parsed = self.parse_cache.parsed(self.layout.root, states, self._scan, self.stamps)
+        parsed = self.parse_cache.parsed(self.layout.place, states, self._scan, self.stamps)
         for path, fields in parsed.items():
             if "error" in fields:
                 self.unreadable[path] = fields["error"]
@@ -122,7 +122,7 @@ class Catalog:
         """The skill with this ID, else all with this name, live ones first."""
         if not self.is_scanned:
             for path in self._likely_paths(ref):
-                fields = self._parse(path) if os.path.isfile(f"{self.layout.root}/{path}") else {}
+                fields = self._parse(path) if os.path.isfile(self.layout.place(path)) else {}
                 if fields.get("id") and ref in (fields["id"], fields["name"]):
                     skill = self._skill(fields, path, "live")
                     entry = self._entry([skill], self.ledger.derived_state(skill.id))
@@ -237,7 +237,7 @@ class Catalog:
 
     def _read(self, path: str) -> tuple[bytes, bool]:
         """While git is stopped at a conflict in the file, this checkout's side of it, and True."""
-        with open(f"{self.layout.root}/{path}", "rb") as file:
+        with open(self.layout.place(path), "rb") as file:
             data = file.read(min(os.fstat(file.fileno()).st_size, limits.SKILL_FILE_BYTES) + 1)
         if b"<<<<<<<" in data:  # Only git can tell a conflict from a lesson about conflicts.
             from skillbook.git.runner import Git
@@ -260,7 +260,7 @@ class Catalog:
     def _parse(
         self, path: str, more: Callable[[SkillText], dict[str, Any]] = lambda _: {}
     ) -> dict[str, Any]:
-        full = f"{self.layout.root}/{path}"
+        full = self.layout.place(path)
         if os.path.islink(full) or os.path.islink(os.path.dirname(full)):
             return {"error": "is a link; put the file itself in the book"}
         try:

@@ -72,7 +72,7 @@ def first_files(root: Path, git: Git, *, in_tree: bool) -> FileChanges:
     """The config, fitted to the skills and folders that are there already."""
     skills = _existing_roots(root, git)
     taken = any(Path(root, name).exists() for name in DATA_FOLDERS)
-    data = "skillbook-data" if taken else "."
+    data = "skillbook-data" if taken or (in_tree and not git.prefix) else "."
     config = Config(trunk=_trunk(git), skills=skills, data=data, in_tree=in_tree)
     layout = Layout.load(root) if (root / CONFIG_FILE).exists() else Layout(root, config)
     skills, changes = layout.config.skills, FileChanges()

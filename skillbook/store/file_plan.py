@@ -3,6 +3,7 @@
 import os
 import posixpath
 from dataclasses import replace
+from pathlib import Path
 
 from skillbook.domain.ids import name_suffix
 from skillbook.domain.record import Record, format_records
@@ -15,6 +16,7 @@ from skillbook.git.runner import Git, GitStatus
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 from skillbook.store.layout import MAIN_FILES, is_safe_path
+from skillbook.store.queue_files import QueuedLayout
 
 
 def plan_file_changes(draft: Draft, git: Git, *, as_trunk: bool | None = None) -> GitStatus:
@@ -26,7 +28,10 @@ def plan_file_changes(draft: Draft, git: Git, *, as_trunk: bool | None = None) -
         posixpath.dirname(copy) for skill_id in skills for copy in _paths_on_disk(draft, skill_id)
     ]
     evidence = [draft.layout.evidence(skill_id) for skill_id in draft.touched]
-    status = git.status([*folders, *evidence] or draft.layout.own_paths)
+    if isinstance(draft.layout, QueuedLayout):  # As on a branch, so that it merges anywhere.
+        status = GitStatus(None, "", {})
+    else:
+        status = git.status([*folders, *evidence] or draft.layout.own_paths)
     on_trunk = draft.layout.config.is_trunk(status.branch) if as_trunk is None else as_trunk
     planner = _FilePlanner(draft, status, on_trunk)
     for skill_id in skills:
@@ -101,7 +106,7 @@ class _FilePlanner:
                 self._draft.record(skill_id, "dispute", path=posixpath.dirname(source))
         text = self._new_text(entry, target, is_new=source is None)
         if text:
-            mode = read_blob(self._layout.root / source) if source else None
+            mode = read_blob(Path(self._layout.place(source))) if source else None
             self._changes.write(target, text.data, mode.mode if mode else PLAIN)
         for name, blob in (rewrite.files if rewrite else {}).items():
             path = f"{posixpath.dirname(target)}/{name}"
@@ -171,7 +176,7 @@ class _FilePlanner:
 
     def _is_free(self, path: str) -> bool:
         planned = self._changes.files
-        taken = planned[path] if path in planned else os.path.lexists(self._layout.root / path)
+        taken = planned[path] if path in planned else os.path.lexists(self._layout.place(path))
         return self._layout.state_of(path) == "live" and not taken
 
     def _is_edited(self, main_file: str) -> bool:
@@ -182,7 +187,7 @@ class _FilePlanner:
         deleted = [path for path in self._changed if path.startswith(old + "/")]
         for path in self._layout.own_files(old, {*self._layout.files_in(old), *deleted}):
             moved = target if path == source else new + path.removeprefix(old)
-            self._changes.files[moved] = read_blob(self._layout.root / path)
+            self._changes.files[moved] = read_blob(Path(self._layout.place(path)))
             if path not in self._draft.accepted:
                 self._changes.carried[moved] = path
             if moved != path:

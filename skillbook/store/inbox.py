@@ -22,7 +22,7 @@ def read_inbox(layout: Layout, cache: ParseCache) -> dict[str, InboxEntry]:
 
     paths = [path for path in layout.files_in(layout.folder("inbox")) if path.endswith(".yaml")]
     entries = {}
-    for path, fields in cache.parsed(layout.root, paths, parse).items():
+    for path, fields in cache.parsed(layout.place, paths, parse).items():
         if fields is None and path not in fresh:
             fields = parse(path)
         if isinstance(fields, str):

@@ -34,6 +34,10 @@ class Layout:
     def load(cls, root: Path) -> "Layout":
         return cls(root, load_config(root / CONFIG_FILE))
 
+    def place(self, path: str) -> str:
+        """Where to read a file of the book."""
+        return f"{self.root}/{path}"
+
     def folder(self, name: str) -> str:
         """One of DATA_FOLDERS."""
         return join(self.config.data, name)
@@ -110,10 +114,12 @@ class Layout:
         found = []
         for name in self.names_in(folder):
             path = join(folder, name)
-            full = f"{self.root}/{path}"
-            is_folder = os.path.isdir(full) and not os.path.islink(full)
-            found.extend(self.files_in(path) if is_folder else [path])
+            found.extend(self.files_in(path) if self.is_folder(path) else [path])
         return found
+
+    def is_folder(self, path: str) -> bool:
+        full = f"{self.root}/{path}"
+        return os.path.isdir(full) and not os.path.islink(full)
 
     def own_files(self, folder: str, paths: Iterable[str] | None = None) -> list[str]:
         """A skill's files. If `skills` lists its folder, the skills inside are not among them."""
@@ -126,7 +132,7 @@ class Layout:
 
     def read(self, path: str) -> bytes | None:
         try:
-            with open(f"{self.root}/{path}", "rb", buffering=0) as file:
+            with open(self.place(path), "rb", buffering=0) as file:
                 return file.read()
         except (FileNotFoundError, NotADirectoryError):
             return None

@@ -82,7 +82,7 @@ class Ledger:
         """As `derived_state`, from the cache wherever the evidence file tells the whole story."""
         paths = {skill_id: self._layout.evidence(skill_id) for skill_id in skill_ids}
         elsewhere = {*self.unmerged, *self.added}
-        cached = (cache or self._cache).parsed(self._layout.root, paths.values(), self._summarise)
+        cached = (cache or self._cache).parsed(self._layout.place, paths.values(), self._summarise)
         derived_states = {}
         for skill_id, path in paths.items():
             values, intact = cached.get(path, ((), True))

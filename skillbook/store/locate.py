@@ -1,6 +1,7 @@
 """Find a book's folder, without starting git."""
 
 import os
+import zlib
 from pathlib import Path
 
 from skillbook.errors import NotFoundError
@@ -10,6 +11,8 @@ CONFIG_FILE = "skillbook.toml"
 INCLUDED_FOLDER = "skillbook/included"
 """In the git directory that a book's worktrees share: a folder for each included commit."""
 HIDDEN_BOOK = ".skillbook"
+QUEUE_MARK = "changed"
+"""In `queue_folder`, while it holds any change."""
 
 
 def find_book(path: str | os.PathLike[str] | None = None, start: Path | None = None) -> Path:
@@ -80,6 +83,12 @@ def project_of(book: Path) -> Path:
         around = None if (book / ".git").exists() else find_repository(book)
         project = around.work_tree if around else ours.work_tree if ours else here
     return ours.work_tree if ours and ours.main_work_tree == project else project
+
+
+def queue_folder(book: Path, repository: Repository) -> Path:
+    """For what this clone has learned and not published. All its worktrees share it."""
+    inner = os.fsencode(book.relative_to(repository.work_tree).as_posix())
+    return repository.common_dir / "skillbook" / f"queued-{zlib.crc32(inner):08x}"
 
 
 def state_folder() -> Path:

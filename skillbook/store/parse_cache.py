@@ -34,7 +34,7 @@ class ParseCache:
 
     def parsed(
         self,
-        root: Path,
+        place: Callable[[str], str],
         paths: Iterable[str],
         parse: Callable[[str], Any],
         stamps: dict[str, FileStamp] | None = None,
@@ -44,11 +44,11 @@ class ParseCache:
         `stamps` receives each file's stamp from before it was read.
         """
         self._load()
-        found, fresh, prefix = {}, [], f"{root}/"
+        found, fresh = {}, []
         old_before = time.time_ns() - _MIN_AGE_NANOSECONDS
         for path in paths:
             try:
-                stamp = file_stamp(full := prefix + path)
+                stamp = file_stamp(full := place(path))
                 if stamps is not None:
                     stamps[full] = stamp
                 known = self._known.get(path)

@@ -21,6 +21,18 @@ def choose_remote(git: Git, layout: Layout, name: str | None, branch: str | None
     current = git.text("branch", "--show-current")
     if not current:
         raise GitError(f"{git.root} is on no branch; switch to one, then sync")
+    return _remote_for(git, layout, current, name, branch)
+
+
+def choose_trunk(git: Git, layout: Layout, name: str | None, branch: str | None) -> Remote:
+    """What the trunk syncs with, whatever is checked out."""
+    return _remote_for(git, layout, layout.config.trunk, name, branch)
+
+
+def _remote_for(
+    git: Git, layout: Layout, current: str, name: str | None, branch: str | None
+) -> Remote:
+    git.forget_old_config()
     remotes = [one for one in git.text("remote").split() if not _include_at(git, layout, one)]
     tracked = git.config.get(f"branch.{current}.remote".lower())
     usual = tracked if tracked in remotes else "origin" if "origin" in remotes else None

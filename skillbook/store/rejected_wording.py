@@ -37,7 +37,7 @@ class RejectedWording:
         folder = layout.state_folder("rejected")
         paths = [f"{folder}/{name}/{MAIN_FILES['rejected']}" for name in layout.names_in(folder)]
         rows = (
-            list(filter(None, cache.parsed(layout.root, paths, self._row).values()))
+            list(filter(None, cache.parsed(layout.place, paths, self._row).values()))
             if paths
             else []
         )

@@ -27,7 +27,7 @@ def read_run_notes(catalog: Catalog) -> dict[str, dict[str, Any]]:
 
     paths = (path for path in layout.files_in(layout.folder("runs")) if path.endswith(".json"))
     notes = {}
-    for path, note in catalog.parse_cache.parsed(layout.root, paths, parse).items():
+    for path, note in catalog.parse_cache.parsed(layout.place, paths, parse).items():
         if isinstance(note, dict) and isinstance(note.get("key"), str):
             notes[path] = note
         else:

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.errors import GitError, SkillbookError
+from skillbook.files import file_stamp
+from skillbook.git.changes import read_blob
 from skillbook.git.repository import find_repository
 from skillbook.store.catalog import Catalog
 from skillbook.store.catalog_cache import CatalogCache
@@ -18,10 +20,13 @@ from skillbook.store.layout import Layout, shard
 from skillbook.store.locate import (
     CONFIG_FILE,
     INCLUDED_FOLDER,
+    QUEUE_MARK,
     existing_personal_book,
     personal_book,
+    queue_folder,
 )
 from skillbook.store.parse_cache import ParseCache
+from skillbook.store.queue_files import QueuedLayout, QueueFiles
 
 if TYPE_CHECKING:
     from skillbook.git.runner import Git
@@ -104,17 +109,31 @@ class Store:
         return Catalog(self.layout, self.parse_cache, self.layer)
 
     def layered_catalog(self) -> Catalog:
-        """The skills of all layers. For a book with no others, this is `catalog()`."""
+        """The skills of all layers and of the queue. With neither, this is `catalog()`."""
+        first = self.with_queue()
         if not (others := self.other_layers()):
-            return self.catalog()
+            return first.catalog()
         from skillbook.store.layers import LayeredCatalog
 
         known = self._layered
         size = len(known.entries) if known and known.is_scanned else 0
-        own, *rest = catalogs = tuple(store.catalog(size) for store in (self, *others))
+        own, *rest = catalogs = tuple(store.catalog(size) for store in (first, *others))
         if not (known and known.layers == catalogs):
             self._layered = known = LayeredCatalog(own, rest)
         return known
+
+    @cached_property
+    def queue_folder(self) -> Path:
+        return queue_folder(self.root, self.repository) if self.repository else self.local_folder
+
+    @cached_property
+    def queue(self) -> "QueueStore":
+        return QueueStore(self)
+
+    def with_queue(self) -> "Store":
+        """The book as its own clone reads it. It is this store while nothing is queued."""
+        has_queue = self.repository and os.path.exists(f"{self.queue_folder}/{QUEUE_MARK}")
+        return self.queue if has_queue else self
 
     def other_layers(self) -> list["Store"]:
         """The personal book, then the included ones. One that cannot be read costs a warning."""
@@ -208,6 +227,28 @@ class Store:
     def _journal_folder(self) -> Path:
         # One for the whole worktree, because books in one worktree share its index.
         return self.local_folder.parent / "pending"
+
+
+class QueueStore(Store):
+    """A book with its queued changes. A write adds to those, and leaves the checkout alone."""
+
+    def __init__(self, book: Store) -> None:
+        super().__init__(book.root)
+        self.book, self.queue, self.parse_cache = book, self, book.parse_cache
+        self.files = QueueFiles(self.queue_folder)
+        self._known: tuple[object, QueuedLayout] | None = None
+
+    @property
+    def layout(self) -> QueuedLayout:
+        layout, mark = self.book.layout, read_blob(self.queue_folder / QUEUE_MARK)
+        index = f"{self.repository.git_dir if self.repository else self.root}/index"
+        stamp = layout, mark, os.path.exists(index) and file_stamp(index)
+        if not self._known or self._known[0] != stamp:
+            self._known = stamp, self.files.over(layout)
+        return self._known[1]
+
+    def refuse_if_unwritable(self) -> None:
+        """An agent may be corrected in the middle of a rebase too."""
 
 
 class IncludedStore(Store):

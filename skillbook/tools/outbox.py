@@ -3,7 +3,6 @@
 A commit there would land on whatever code branch is checked out, and leave with its next push.
 """
 
-import hashlib
 import json
 import logging
 from dataclasses import replace
@@ -11,37 +10,30 @@ from pathlib import Path
 from typing import Any
 
 from skillbook.book import Book
-from skillbook.domain.ids import now
+from skillbook.domain.actor import Actor
 from skillbook.domain.result import DeltaResult, Result
-from skillbook.domain.run import map_strings
-from skillbook.files import write_atomically
+from skillbook.domain.skill import PERSONAL
 
-_QUEUED = "the book is inside a code repository, so this waits for `skillbook learn --queued`"
+_QUEUED = (
+    "this counts in this clone now, and others get it after a person runs "
+    "`skillbook sync --request` or `skillbook learn --queued`"
+)
 
 
 def enqueue(
     book: Book, operations: list[dict[str, Any]], run: dict[str, str] | None
 ) -> DeltaResult:
-    """The gate answers now what it would refuse, and judges the rest again at delivery."""
-    from skillbook.curation.operations.apply import without_secrets
-
-    trial = book.apply(operations, dry_run=True)
-    if any(result.outcome == "invalid" for result in trial.results):
-        return trial
-    kept = [op for op, r in zip(operations, trial.results, strict=True) if r.outcome != "blocked"]
-    if kept or run:
-        clean = map_strings(kept, lambda text: without_secrets(text) or "")
-        report = {"agent": book.agent, "namespace": book.namespace, "operations": clean, "run": run}
-        _save(_folder(book), report)
-    return replace(trial, results=tuple(map(_as_queued, trial.results)))
+    done = book._queue.apply(operations, run=run)
+    return replace(done, results=tuple(map(_as_queued, done.results)))
 
 
 def waiting(book: Book) -> list[Path]:
+    """The reports that an earlier skillbook queued as operations."""
     return sorted(_folder(book).glob("*.json"))
 
 
 def deliver(book: Book, *, dry_run: bool = False) -> list[Result]:
-    """One commit for each report, oldest first. Its file goes only once that commit has landed."""
+    """One write for each report, oldest first. Its file goes only once that write is done."""
     reports = {path: report for path in waiting(book) if (report := _load(path))}
     results: list[Result] = []
     for path, report in sorted(reports.items(), key=lambda item: item[1]["at"]):
@@ -52,7 +44,8 @@ def deliver(book: Book, *, dry_run: bool = False) -> list[Result]:
 
 
 def _apply(book: Book, report: dict[str, Any], dry_run: bool) -> list[Result]:
-    agent = Book.open(book.path, agent=report["agent"], namespace=report["namespace"])
+    actor = Actor(report["agent"] or "", bool(report["agent"]), report["namespace"])
+    agent = Book(replace(book._reader, actor=actor))
     # A skill may have gone meanwhile, and nobody is left to send the rest again without it.
     trials = [(op, agent.apply([op], dry_run=True).results[0]) for op in report["operations"]]
     valid = [op for op, result in trials if result.outcome != "invalid"]
@@ -61,18 +54,10 @@ def _apply(book: Book, report: dict[str, Any], dry_run: bool) -> list[Result]:
 
 
 def _as_queued(result: Result) -> Result:
-    if result.outcome not in ("applied", "held"):
+    if result.outcome not in ("applied", "held") or result.layer == PERSONAL:
         return result
-    # The IDs and names of a trial are not the ones that delivery will give.
-    reason = f"{_QUEUED}; {result.reason}" if result.reason else _QUEUED
-    return Result(result.op, "queued", reason=reason)
-
-
-def _save(folder: Path, report: dict[str, Any]) -> None:
-    """Named by its content, so that an agent which repeats itself leaves one file."""
-    name = hashlib.sha256(json.dumps(report).encode()).hexdigest()[:20]
-    data = json.dumps({"at": now(), **report}, indent=2).encode()
-    write_atomically(folder / f"{name}.json", data)
+    note = _QUEUED if result.outcome == "applied" else "it waits for a person in `skillbook review`"
+    return replace(result, outcome="queued", reason="; ".join(filter(None, (note, result.reason))))
 
 
 def _load(path: Path) -> dict[str, Any] | None:

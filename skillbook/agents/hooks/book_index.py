@@ -5,7 +5,13 @@ import time
 
 from skillbook.files import file_stamp
 from skillbook.git.repository import Repository, find_repository
-from skillbook.store.locate import CONFIG_FILE, INCLUDED_FOLDER, existing_personal_book
+from skillbook.store.locate import (
+    CONFIG_FILE,
+    INCLUDED_FOLDER,
+    QUEUE_MARK,
+    existing_personal_book,
+    queue_folder,
+)
 from skillbook.triggers.index import TriggerIndex, write_index
 
 TYPE_CHECKING = False
@@ -49,13 +55,14 @@ def book_stamp(state: "HookState") -> object:
 
 
 def _commit_stamp(book: "Path", repository: Repository) -> object:
-    """Every write and every pull makes a commit. Fetching an included book makes a folder."""
+    """A write or a pull makes a commit, or is queued. Fetching an included book makes a folder."""
     git_dir, common_dir = repository.git_dir, repository.common_dir
     with open(f"{git_dir}/HEAD", "rb") as file:
         head = os.fsdecode(file.read()).strip()
     files = (
         f"{book}/{CONFIG_FILE}",
         f"{common_dir}/{INCLUDED_FOLDER}",
+        f"{queue_folder(book, repository)}/{QUEUE_MARK}",
         f"{common_dir}/{head.removeprefix('ref: ')}",
         f"{common_dir}/packed-refs",
         f"{common_dir}/reftable/tables.list",

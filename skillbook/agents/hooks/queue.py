@@ -1,5 +1,6 @@
 """Learn from the sessions that hooks have queued. One leaves the queue once its commit lands."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -38,22 +39,27 @@ def learn_queued(
     """All that waits, whatever failed before. It waits for a worker that is at the same job."""
     hook_state = HookState(book.path)
     with _turn(hook_state):
-        delivered = tuple(deliver(book, dry_run=dry_run))
+        committed = book.commit_queued(dry_run=dry_run)
+        delivered = (*committed.results, *deliver(book, dry_run=dry_run))
         reports = []
         for session in hook_state.queued():
             reports.append(_learn(book, hook_state, session, outcome=outcome, dry_run=dry_run))
             if reports[-1].stopped:
                 break
-    sent = LearnReport(results=delivered, operations=tuple({} for _ in delivered))
+    sent = LearnReport(
+        results=delivered, operations=tuple({} for _ in delivered), commit=committed.commit
+    )
     return reduce(_joined, reports, sent)
 
 
 def learn_due(book: Book) -> None:
     """For the worker, which runs unasked and so commits only where there is no code."""
-    if why_hooks_only_queue(book):
-        return
+    book = book._queue if why_hooks_only_queue(book) else book
     hook_state = HookState(book.path)
     with _turn(hook_state), charged_to_hooks():
+        for result in deliver(book):
+            if result.outcome == "invalid":
+                logging.getLogger("skillbook").warning("a report is dropped: %s", result.reason)
         for session in hook_state.queued():
             if session.is_due:
                 if _learn(book, hook_state, session, max_tokens=hook_tokens_left()).stopped:

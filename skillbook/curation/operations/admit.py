@@ -181,5 +181,5 @@ def _refuse_if_taken(draft: Draft, skill: Skill) -> None:
         and Audience.of(rival).overlaps(Audience.of(skill))
         for rival in rivals
     )
-    if same_name or os.path.lexists(draft.layout.root / skill.path):
+    if same_name or os.path.lexists(draft.layout.place(skill.path)):
         raise InvalidError(f"the name {skill.name} is taken; choose another, or give none")

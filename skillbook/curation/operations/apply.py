@@ -97,7 +97,7 @@ def _apply_here(context: WriteContext, op: Operation, request: WriteRequest) -> 
         return change_state(context, op, request)
 
     # These load the screen and the embedder's cache, which a vote has no use for.
-    from skillbook.curation.operations import inbox, lifecycle, texts
+    from skillbook.curation.operations import inbox, lifecycle, queued, texts
 
     if isinstance(op, Reject) and not request.reviewed:
         inbox.require_version(context, op.skill, op.if_version)
@@ -110,6 +110,11 @@ def _apply_here(context: WriteContext, op: Operation, request: WriteRequest) -> 
             return texts.combine(context, op, request)
         case Reject() if inbox.find_waiting(context, op.skill):
             return inbox.reject_entry(context, op.skill, op.reason)
+        case Reject() if (
+            edit := queued.find_queued(context.store, context.draft, op.skill)
+        ) and edit.committed:
+            inbox.require_person(context, "reject")
+            return queued.take_back(context.draft, edit, "reject", op.reason)
         case Archive() | Reject():
             return lifecycle.remove(context, op, request)
         case Restore():

@@ -19,6 +19,7 @@ from skillbook.curation.operations.inbox import (
     require_person,
     require_version,
 )
+from skillbook.curation.operations.queued import QueuedLesson, find_queued, take_back
 from skillbook.curation.operations.routing import holder_of_entry
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Actor
@@ -74,6 +75,8 @@ def approve(
     require_person(context, "approve")
     require_version(context, ref, if_version)
     entry = find_waiting(context, ref)
+    if entry is None and (queued := find_queued(context.store, context.draft, ref)):
+        return _approve_queued(context, queued, edits or {})
     if entry is None:
         return _approve_skill(context, ref)
     edits = dict(edits or {})
@@ -117,10 +120,28 @@ def approve(
 def dismiss(context: WriteContext, entry_id: str, reason: str | None = None) -> Result:
     require_person(context, "dismiss")
     entry = find_waiting(context, entry_id)
+    if entry is None and (queued := find_queued(context.store, context.draft, entry_id)):
+        return take_back(context.draft, queued, "dismiss", without_secrets(reason))
     if entry is None:
         raise NotFoundError(f"nothing in the inbox has the ID {entry_id!r}; see `skillbook review`")
     close(context, entry, "review", verdict="dismissed", reason=without_secrets(reason))
     return Result("dismiss", "applied", entry.id, name=name_of(context.draft, entry))
+
+
+def _approve_queued(
+    context: WriteContext, lesson: QueuedLesson, edits: Mapping[str, Any]
+) -> Result:
+    skill = lesson.entry.skill
+    if edits.keys() - {"reason"}:
+        op = parse_operation({**edits, "op": "update", "skill": skill.id})
+        if isinstance(op, Malformed):
+            raise InvalidError(op.reason)
+        edited = apply_one(context, op, WriteRequest(context.draft.actor, reviewed=True))
+        if edited.outcome in ("blocked", "invalid"):
+            return replace(edited, op="approve")
+    context.draft.record(skill.id, "approve", reason=without_secrets(edits.get("reason")))
+    note = "it stays queued until `skillbook sync --request` or `skillbook learn --queued`"
+    return Result("approve", "applied", skill.id, note, skill.name)
 
 
 def _approve_skill(context: WriteContext, ref: str) -> Result:

@@ -3,6 +3,7 @@
 import difflib
 import posixpath
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import yaml
 
@@ -31,7 +32,7 @@ def other_frontmatter(text: SkillText) -> Files:
 def bundle_of(layout: Layout, main_file: str) -> Files:
     folder = posixpath.dirname(main_file)
     paths = (path for path in layout.files_in(folder) if path != main_file)
-    blobs = {path[len(folder) + 1 :]: read_blob(layout.root / path) for path in paths}
+    blobs = {path[len(folder) + 1 :]: read_blob(Path(layout.place(path))) for path in paths}
     return {name: blob and blob.data for name, blob in blobs.items()}
 
 

@@ -1,10 +1,12 @@
 """List what waits for a person, each with a diff and the evidence behind it."""
 
 import difflib
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from skillbook.curation.operations.inbox import preview, version_of
+from skillbook.curation.operations.queued import queued_lessons
 from skillbook.curation.review.file_diffs import folder_diff
 from skillbook.domain.actor import Actor
 from skillbook.domain.derived_state import in_force
@@ -17,10 +19,15 @@ from skillbook.store.draft import Draft
 from skillbook.store.runs import with_quotes
 from skillbook.store.store import Store
 
+_QUEUED = (
+    "it is queued, so only this clone uses it; `skillbook sync --request` proposes it to the team, "
+    "and `skillbook learn --queued` commits it"
+)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReviewItem:
-    """Something that waits for a person: an inbox entry, or a disputed skill."""
+    """Something that waits for a person: an inbox entry, a disputed skill or a queued lesson."""
 
     id: str
     op: str
@@ -48,6 +55,8 @@ class ReviewItem:
     version: str = ""
     """Give it to `approve` or `reject` as `if_version`, to decide on this and nothing newer."""
 
+    queued: bool = False
+    """It is in use in this clone already, and is not committed."""
     layer: str = PROJECT
     """The book in which it waits."""
 
@@ -59,10 +68,11 @@ class ReviewItem:
 
 def review_layers(store: Store, actor: Actor) -> list[ReviewItem]:
     """What waits in the project's book and in the personal one, with this machine's quotes."""
-    stores, items = [store, *store.other_layers()], []
+    stores, items = [store.with_queue(), *store.other_layers()], []
     for one in (one for one in stores if one.layer in (PROJECT, PERSONAL)):
         others = [other.catalog() for other in stores if other is not one]
-        for item in review_items(Draft(one.catalog(), actor, others)):
+        draft = Draft(one.catalog(), actor, others)
+        for item in (*review_items(draft), *_queued_items(one, draft)):
             evidence = with_quotes(one, item.id, item.evidence)
             items.append(replace(item, evidence=evidence, layer=one.layer))
     return sorted(items, key=lambda item: item.lapses is not None)
@@ -146,6 +156,28 @@ def _held_item(draft: Draft, entry: InboxEntry) -> ReviewItem:
         lapses=entry.lapses,
         version=version_of(draft, entry),
     )
+
+
+def _queued_items(store: Store, draft: Draft) -> Iterator[ReviewItem]:
+    """Those on which no person has had the last word."""
+    for lesson in queued_lessons(store, draft):
+        skill, records = lesson.entry.skill, draft.ledger.records(lesson.entry.skill.id)
+        written = [r for r in records if r.kind in ("origin", "edit", "approve", "restore")]
+        if written and not written[-1].by_person and skill.status != "disputed":
+            last = written[-1]
+            remarks = [{"reason": last.get("reason")}] if last.get("reason") else []
+            yield ReviewItem(
+                id=lesson.id,
+                op="update" if lesson.committed else "add",
+                reason=_QUEUED,
+                actor=last.actor,
+                at=last.at,
+                skill=lesson.committed,
+                proposed=skill,
+                diff=text_diff(lesson.committed, skill),
+                evidence=(*last.get("runs", ()), *remarks),
+                queued=True,
+            )
 
 
 def _disputed_item(draft: Draft, entry: CatalogEntry) -> ReviewItem:

@@ -1,6 +1,7 @@
 """Merge a revision, finish a merge that git has begun, or tidy up after plain git merges."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from skillbook.curation.context import WriteContext
 from skillbook.curation.sync.holds import hold_near_tombstones, hold_overruled
@@ -17,8 +18,10 @@ from skillbook.git.runner import GitStatus, error_text
 from skillbook.store.file_plan import plan_file_changes
 from skillbook.store.history import commit_message, safe_name
 from skillbook.store.merge import checkout
-from skillbook.store.merge.sides import MergeSides, ThreeWay, merge_in_progress
+from skillbook.store.merge.sides import Files, MergeSides, ThreeWay, changed, merge_in_progress
 from skillbook.store.merge.trees import MergedTree, TreeMerge
+
+_NO_FILES: Files = {}
 
 
 def merge(writer: Writer, ref: str | None = None) -> MergeResult:
@@ -41,10 +44,13 @@ class Merger:
         self._store, self._git = locked.writer.store, locked.writer.store.git
         self._results: list[Result] = []
 
-    def merge(self, theirs: str, name: str, *, prefer_theirs: bool = False) -> MergeResult:
+    def merge(
+        self, theirs: str, name: str, *, prefer_theirs: bool = False, shared: Files = _NO_FILES
+    ) -> MergeResult:
+        """`shared` are files that both sides have had since their merge base, unknown to git."""
         git, head = self._git, self._git.resolve("HEAD")
         base = checkout.common_base(git, theirs, name)
-        if base == theirs:
+        if base == theirs and not shared:
             return self.tidy()
         if base == head and self._fast_forward(theirs):
             return self.tidy(theirs)
@@ -53,6 +59,7 @@ class Merger:
         sides = MergeSides.of(
             git, ThreeWay(base, *((theirs, head) if prefer_theirs else (head, theirs)))
         )
+        sides = replace(sides, trees=sides.trees._replace(base=changed(sides.trees.base, shared)))
         merged = TreeMerge(git, self._store.layout, sides).run()
         subject = f"Merge {'/'.join(map(safe_name, name.split('/')))}"
         changes = checkout.changes_for_merge(git, self._store.layout, sides, merged, theirs)
@@ -62,14 +69,33 @@ class Merger:
             )
             checkout.resolve_settings(git, sides, merged)
             return self.finish("merge", sides, merged)
-        status = self._status_before(changes)
+        return self._commit(changes, sides, merged, subject, [theirs])
+
+    def take(self, sides: MergeSides, subject: str) -> MergeResult:
+        """Merge files that are in no commit. Our side is HEAD."""
+        git = self._git
+        merged = TreeMerge(git, self._store.layout, sides).run()
+        changes = checkout.changes_from(git, sides.trees.ours, merged).below(git.prefix)
+        if not (changes.files or merged.overruled):
+            return MergeResult()
+        return self._commit(changes, sides, merged, subject, [])
+
+    def _commit(
+        self,
+        changes: FileChanges,
+        sides: MergeSides,
+        merged: MergedTree,
+        subject: str,
+        merging: list[str],
+    ) -> MergeResult:
+        git, status = self._git, self._status_before(changes)
         written = [path.removeprefix(git.prefix) for path in changes.files]
         message = commit_message(subject, (), new_id("dlt"), self._writer.actor())
         commit = self._transaction.at_top().commit(
             changes,
             message,
             status,
-            [theirs],
+            merging,
             lambda: self._reconciled(sides, merged, written).below(git.prefix),
         )
         return self.tidy(commit)

@@ -37,7 +37,7 @@ def changes_for_merge(
     None if git must merge in the working tree, as when it leaves a conflict to a person.
     """
     current = sides.trees[2 if sides.commits.ours == theirs else 1]
-    paths = {p for p in {*current, *merged.files} if merged.files.get(p) != current.get(p)}
+    paths = _differing(current, merged)
     if not (merged.left_to_git or _changes_outside(git, layout, sides.commits.base, theirs)):
         return _changes(git, merged, paths).below(git.prefix)
     is_ours = _merged_by_us(layout, sides, merged)
@@ -51,6 +51,14 @@ def changes_for_merge(
     own = _changes(git, merged, set(filter(is_ours, paths))).below(git.prefix)
     others = changes_to(git.top, by_git[0], is_gits)
     return others and others.followed_by(own)
+
+
+def changes_from(git: Git, current: Tree, merged: MergedTree) -> FileChanges:
+    return _changes(git, merged, _differing(current, merged))
+
+
+def _differing(current: Tree, merged: MergedTree) -> set[str]:
+    return {p for p in {*current, *merged.files} if merged.files.get(p) != current.get(p)}
 
 
 def _merged_by_us(layout: Layout, sides: MergeSides, merged: MergedTree) -> Callable[[str], bool]:

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
@@ -11,6 +12,8 @@ from skillbook.git.runner import Git, TreeEntry
 from skillbook.store.layout import Layout
 
 Tree = dict[str, TreeEntry]
+Files = Mapping[str, TreeEntry | None]
+"""Changes to a tree. None deletes."""
 T = TypeVar("T")
 
 
@@ -48,6 +51,14 @@ class SkillFolder:
     @property
     def path(self) -> str:
         return posixpath.dirname(self.main)
+
+
+def changed(tree: Tree, files: Files) -> Tree:
+    return {path: entry for path, entry in {**tree, **files}.items() if entry}
+
+
+def differences(old: Tree, new: Tree) -> dict[str, TreeEntry | None]:
+    return {path: new.get(path) for path in {*old, *new} if old.get(path) != new.get(path)}
 
 
 def split_tree(tree: Tree, layout: Layout) -> tuple[dict[str, SkillFolder], Tree]:
