@@ -64,6 +64,14 @@ def all_notes(store: Store) -> list[dict[str, Any]]:
     return [*notes, *(note for note in local if note.get("key") in keys or note.get("alone"))]
 
 
+def queued_notes(store: Store) -> list[dict[str, Any]]:
+    """One for each run that was learned into the queue."""
+    if store.with_queue() is store:
+        return []
+    notes, queued = read_run_notes(store.queue.catalog()), store.queue.layout.queued
+    return list({note["key"]: note for path, note in notes.items() if path in queued}.values())
+
+
 def save_local_note(store: Store, note: dict[str, Any]) -> None:
     """For a part of a session that led to nothing, and so is worth no commit."""
     file = store.shared_cache / "sessions-read" / f"{random_token(14)}.json"

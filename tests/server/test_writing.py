@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from skillbook import Book, InvalidError, Tools
-from skillbook.tools import outbox
 from skillbook.tools.toolbox import TaskClock
 
 JITTER = "Add random jitter to cache TTLs, or all keys expire together."
@@ -192,12 +191,13 @@ def test_on_a_code_branch_nothing_is_committed_until_a_person_says_so(tmp_path, 
     assert outcomes(done) == ["queued", "blocked", "queued"]
     assert "skillbook session" in tools.call("update_session", {"session": "a"})["error"]
     assert (commits(book), git(tmp_path, "status", "--porcelain")) == (before, "")
-    assert [TOKEN in path.read_text() for path in outbox.waiting(book)] == [False] * 3
+    queued = [file.new.data.decode() for file in book._store.queue.files.files().values()]
+    assert MIGRATE in "".join(queued) and TOKEN not in "".join(queued)
 
-    book.update(gone, scope="agent-private", owner="bob")
-    assert cli("learn", "--queued", "--dry-run").out and len(outbox.waiting(book)) == 3
-    assert gone in cli("learn", "--queued").err
-    assert outbox.waiting(book) == []
+    book.reject(gone)
+    assert cli("learn", "--queued", "--dry-run").out and len(book.review()) == 1
+    assert cli("learn", "--queued").code == 0
+    assert book.review() == [] and book.get(gone, any_state=True).state == "rejected"
     assert (book.get(kept).helpful, book.get(kept).harmful) == (1, 0)
     (learned,) = (skill for skill in book.list() if skill.body == MIGRATE)
     assert (learned.status, learned.namespace) == ("candidate", "web")

@@ -19,6 +19,7 @@ from skillbook.learning.llm.interface import SetupError
 from skillbook.learning.llm.spending import charged_to_hooks, hook_tokens_left
 from skillbook.learning.report import LearnReport, Unlearned, UnlearnedCode
 from skillbook.options import RunOutcome
+from skillbook.store.runs import queued_notes
 from skillbook.store.store import Store
 from skillbook.tools.outbox import deliver
 
@@ -39,6 +40,7 @@ def learn_queued(
     """All that waits, whatever failed before. It waits for a worker that is at the same job."""
     hook_state = HookState(book.path)
     with _turn(hook_state):
+        learned = sum(note.get("format") != "tools" for note in queued_notes(book._store))
         committed = book.commit_queued(dry_run=dry_run)
         delivered = (*committed.results, *deliver(book, dry_run=dry_run))
         reports = []
@@ -47,7 +49,7 @@ def learn_queued(
             if reports[-1].stopped:
                 break
     sent = LearnReport(
-        results=delivered, operations=tuple({} for _ in delivered), commit=committed.commit
+        learned, results=delivered, operations=tuple({} for _ in delivered), commit=committed.commit
     )
     return reduce(_joined, reports, sent)
 

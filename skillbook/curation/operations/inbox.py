@@ -6,6 +6,7 @@ from typing import Any, Unpack
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate.proposal import Proposal, Verdict
 from skillbook.curation.operations import authoring, unconfirmed
+from skillbook.curation.operations.queued import find_queued
 from skillbook.domain.actor import Actor
 from skillbook.domain.delta import (
     Combine,
@@ -149,7 +150,8 @@ def require_version(context: WriteContext, ref: str, version: str | None) -> Non
     if not version:
         return
     draft, entry = context.draft, find_waiting(context, ref)
-    changed = entry.skill if entry else ref
+    queued = None if entry else find_queued(context.store, draft, ref)
+    changed = entry.skill if entry else queued.entry.skill.id if queued else ref
     skill = context.target(changed).skill if draft.find(changed) else None
     name = skill.name if skill else name_of(draft, entry) if entry else ref
     if not version.startswith(_ENTRY_VERSION):

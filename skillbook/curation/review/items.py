@@ -176,6 +176,7 @@ def _queued_items(store: Store, draft: Draft) -> Iterator[ReviewItem]:
                 proposed=skill,
                 diff=text_diff(lesson.committed, skill),
                 evidence=(*last.get("runs", ()), *remarks),
+                version=skill.version,
                 queued=True,
             )
 
