@@ -51,6 +51,7 @@ _QUEUE_WORDS = {
     "failed": "failed",
     "no_transcript": "with no transcript",
     "reports": "reported through MCP",
+    "lessons": "learned and not committed",
 }
 
 

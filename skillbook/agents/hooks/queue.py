@@ -89,6 +89,14 @@ def why_hooks_only_queue(book: Book) -> str | None:
     return None
 
 
+def queue_note(book: Book) -> str | None:
+    """For `install` and `doctor`."""
+    return (why := why_hooks_only_queue(book)) and (
+        f"Hooks only queue, since {why}. This clone uses queued lessons at once; `skillbook sync "
+        "--request` proposes them to the team, and `skillbook learn --queued` commits them."
+    )
+
+
 def _learn(
     book: Book,
     hook_state: HookState,

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from skillbook.agents.hooks.duplicates import reads_main_checkout
-from skillbook.agents.hooks.queue import MODEL_STEP, why_hooks_only_queue
+from skillbook.agents.hooks.queue import MODEL_STEP, queue_note
 from skillbook.agents.hooks.state import HookState, hooks_are_off
 from skillbook.agents.hosts import HOSTS, Host
 from skillbook.agents.install import entries, gateway
@@ -189,12 +189,14 @@ def _examine_book(checkup: DoctorReport, book: Book) -> None:
     hook_state = HookState(book.path)
     sessions = hook_state.queued()
     states = Counter(session.state for session in sessions)
+    is_queued = book._store.with_queue() is not book._store and not book.agent
     checkup.queue = {
         "waiting": states["new"] + states["damaged"],
         "failed": states["failed"],
         "no_outcome": 0,  # No session waits for an outcome, but programs may read this key.
         "no_transcript": states["no-transcript"],
         "reports": len(waiting(book)),
+        "lessons": sum(item.queued for item in book.review()) if is_queued else 0,
     }
     failures = hook_state.failures()
     checkup.last_failure = failures[0] if failures else None
@@ -213,8 +215,8 @@ def _examine_book(checkup: DoctorReport, book: Book) -> None:
     _examine_model(checkup, checkup.model, failures)
     if why := book._reader.resources.why_words_only():
         checkup.notes.append(f"{why} Until then, lessons are compared by their words.")
-    if why := why_hooks_only_queue(book):
-        checkup.notes.append(f"Hooks only queue, since {why}. `skillbook learn --queued` commits.")
+    if note := queue_note(book):
+        checkup.notes.append(note)
     elif checkup.queue["waiting"]:
         checkup.notes.append(
             "Sessions are learned as they end, or now by `skillbook learn --queued`."

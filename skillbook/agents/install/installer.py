@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from skillbook.agents.hooks.queue import why_hooks_only_queue
+from skillbook.agents.hooks.queue import queue_note, why_hooks_only_queue
 from skillbook.agents.hosts import HOSTS, Host
 from skillbook.agents.install import entries, gateway, permissions
 from skillbook.agents.install.agent_setup import AgentSetup, InstallChange, InstallReport
@@ -209,8 +209,8 @@ class _Installation(AgentSetup):
     def _add_notes(self, store: Store | None) -> None:
         if not self.installed.book:
             self._note("Each project's own book is used, so no skill is linked. --book names one.")
-        if store and (why := why_hooks_only_queue(Book.open(store.root))):
-            self._note(f"Hooks only queue, since {why}. `skillbook learn --queued` commits.")
+        if store and (note := queue_note(Book.open(store.root))):
+            self._note(note)
         if {"claude-code", "copilot"} <= {*self.manifest.agents, self.host.name} and (
             self.host in (HOSTS["claude-code"], HOSTS["copilot"]) and not self.target.user_wide
         ):
