@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from skillbook.domain.result import DeltaResult, MergeResult, Outcome, RequestResult, Result
     from skillbook.domain.run import Run, Step
     from skillbook.domain.skill import Skill
+    from skillbook.domain.stale import StaleReference
     from skillbook.errors import (
         EmbedderError,
         GitError,
@@ -102,6 +103,7 @@ __all__ = [
     "Sessions",
     "Skill",
     "SkillbookError",
+    "StaleReference",
     "State",
     "Stats",
     "Step",
@@ -133,6 +135,7 @@ _NAMES_BY_MODULE = {
     "domain.result": "DeltaResult MergeResult Outcome RequestResult Result",
     "domain.run": "Run Step",
     "domain.skill": "Skill",
+    "domain.stale": "StaleReference",
     "options": "AdaptOptions AddOptions ApproveOptions EvaluateOptions"
     " EventOptions LearnOptions RunOutcome UpdateOptions VoteKind",
     "progress.features": "Feature FeatureStep Features",

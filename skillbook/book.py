@@ -153,11 +153,12 @@ class Book:
         """By name. A person may also ask for the state `archived`, `rejected` or `all`."""
         skills = self._reader.skills(state, valid_at)
         skills = filter_skills(skills, section, tag, status, min_effectiveness)
-        return sorted(skills, key=lambda skill: (skill.name, skill.id))
+        return sorted(self._reader.marked(skills), key=lambda skill: (skill.name, skill.id))
 
     def get(self, ref: str, *, any_state: bool = False, valid_at: Day = None) -> Skill:
         """With `any_state`, a person also gets what is archived, rejected or expired."""
-        return self._reader.one(ref, any_state=any_state, valid_at=valid_at)[1]
+        _, skill = self._reader.one(ref, any_state=any_state, valid_at=valid_at)
+        return self._reader.marked([skill])[0]
 
     def get_file(
         self, ref: str, file: str, *, any_state: bool = False, valid_at: Day = None
@@ -187,7 +188,8 @@ class Book:
         filtered = section or tag or min_effectiveness is not None
         depth = len(skills) if filtered else limit
         ranked = self._reader.resources.searcher.rank(query, skills, depth, strict=strict)
-        return filter_skills(ranked, section, tag, None, min_effectiveness)[: max(limit, 0)]
+        found = filter_skills(ranked, section, tag, None, min_effectiveness)
+        return self._reader.marked(found[: max(limit, 0)])
 
     def triggered(
         self, *, limit: int = 3, **event: Unpack[EventOptions]
@@ -199,7 +201,9 @@ class Book:
         from skillbook.triggers.query import event_from, triggered_skills
 
         asked = event_from(project_of(self.path), **event)
-        return triggered_skills(self._reader.current(None), asked, limit)
+        found = triggered_skills(self._reader.current(None), asked, limit)
+        skills = self._reader.marked([one.skill for one in found])
+        return [replace(one, skill=skill) for one, skill in zip(found, skills, strict=True)]
 
     def context(
         self, task: str | None = None, budget: int = 4000, *, valid_at: Day = None
@@ -207,7 +211,10 @@ class Book:
         """The playbook for a prompt: all of it if it fits `budget` tokens, else the best part."""
         from skillbook.recall.context import context_for
 
-        skills, resources = self._reader.current(valid_at), self._reader.resources
+        skills, resources = (
+            self._reader.marked(self._reader.current(valid_at)),
+            self._reader.resources,
+        )
         return context_for(task, skills, budget, lambda: resources.searcher)
 
     def why(self, ref: str) -> Provenance:

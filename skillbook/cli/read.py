@@ -189,7 +189,8 @@ def headline(skill: Skill) -> str:
     standing = skill.status if skill.state == "live" else skill.state
     facts = [skill.section, standing, *["pinned"] * skill.pinned, *["stops"] * skill.stop]
     facts += [] if skill.layer == PROJECT else [f"layer: {skill.layer}"]
-    return f"{skill.id}  {skill.name}  ({', '.join(facts)}, +{skill.helpful} -{skill.harmful})"
+    line = f"{skill.id}  {skill.name}  ({', '.join(facts)}, +{skill.helpful} -{skill.harmful})"
+    return f"{line}  {skill.stale_note}".rstrip()
 
 
 def _show(skills: Sequence[Skill], as_json: bool, if_none: str) -> None:

@@ -16,7 +16,7 @@ def lesson_line(skill: Skill) -> str:
     text = "\n  ".join(text.splitlines()) if "```" in text else " ".join(text.split())
     doubt = "(disputed) " if skill.status == "disputed" else ""
     layer = "" if skill.layer == PROJECT else f"(layer: {skill.layer}) "
-    return f"[{' '.join(skill.id.split())}] {layer}{doubt}{text}"
+    return f"[{' '.join(skill.id.split())}] {layer}{doubt}{skill.stale_note}{text}"
 
 
 def _rule(skill: Skill) -> str:

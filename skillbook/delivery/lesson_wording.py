@@ -9,13 +9,8 @@ from collections.abc import Iterable
 
 from skillbook.domain.skill import Skill
 from skillbook.domain.triggers import Trigger
+from skillbook.text.negation import NEGATED_CLAUSE
 
-# From a negation to the end of its clause. A span of code does not end a clause.
-_FORBIDDEN = re.compile(
-    r"(?i)(?:\b(?:never|not|no longer|avoid|instead of|rather than)\b|n['\u2019]t\b)(?! forget)"
-    r"(?:`[^`]*`|(?![.,;:!?)](?:\s|$)|\s[-\u2013]\s|\u2014|\b(?:but|without|unless|before|until)\b).)*"
-    r"(?P<condition>\b(?:without|unless|before|until)\b)?"
-)
 _CONDITION = re.compile(r"(?i)\b(?:if|when|while|after|for|on|to|with|from)\b")
 _ENDS_A_COMMAND = r"(?=`|\s*$| (?:here|directly|yourself|or|and|in this)\b)"
 _INTRODUCED = re.compile(r"(?i)\b(?:use|using|run|with|via|through|prefer|pass|call)\s+([\w./:-]+)")
@@ -42,7 +37,7 @@ def marks_mistake(skill: Skill, trigger: Trigger) -> bool:
 
 def advised_words(skill: Skill) -> set[str]:
     """The programs, subcommands and options that the lesson says to use."""
-    text = _FORBIDDEN.sub(" ", _text(skill))
+    text = NEGATED_CLAUSE.sub(" ", _text(skill))
     options = (word for word in _WORD.findall(text) if word.startswith("-"))
     return words_in((*_CODE.findall(text), *_INTRODUCED.findall(text), *options))
 
@@ -58,7 +53,7 @@ def _forbids_program(skill: Skill, command: str) -> bool:
 
 
 def _forbidden(skill: Skill) -> list[str]:
-    return [found[0] for found in _FORBIDDEN.finditer(_text(skill)) if not found["condition"]]
+    return [found[0] for found in NEGATED_CLAUSE.finditer(_text(skill)) if not found["condition"]]
 
 
 def _forbidden_outright(skill: Skill) -> list[str]:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from skillbook.delivery.lesson_text import lesson_line
 from skillbook.domain.skill import Skill
 from skillbook.recall.context import entry_text
+from skillbook.stale.checkout import ProjectCheckout
 from skillbook.text.tokens import count_tokens
 from skillbook.triggers.derived import candidate_of
-from skillbook.triggers.index import TriggeredLesson
+from skillbook.triggers.index import TriggeredLesson, file_state
 from skillbook.triggers.picking import MOST_SKILLS, pick
 
 _MOST_TOKENS = 1_800
@@ -19,14 +20,17 @@ _TRUST = {
 }
 
 
-def triggered_lessons(skills: Iterable[Skill]) -> list[TriggeredLesson]:
-    """Those that have triggers."""
-    candidates = ((candidate_of(skill), skill) for skill in skills)
-    return [
-        TriggeredLesson(lesson_line(skill), c.id, c.triggers, c.own, c.stop, c.worth)
-        for c, skill in candidates
-        if c.triggers
-    ]
+def triggered_lessons(
+    skills: Iterable[Skill], checkout: ProjectCheckout | None = None
+) -> list[TriggeredLesson]:
+    """Those that have triggers, with what is stale in the checkout marked."""
+    lessons = []
+    for skill in skills:
+        if (c := candidate_of(skill)).triggers:
+            line = lesson_line(checkout.marked(skill) if checkout else skill)
+            files = [file_state(*file) for file in checkout.looked_at.items()] if checkout else []
+            lessons.append(TriggeredLesson(line, c.id, c.triggers, c.own, c.stop, c.worth, files))
+    return lessons
 
 
 def lessons_for_prompt(

@@ -46,13 +46,16 @@ _HEADING = re.compile(r"(?m)^#+ .*$")
 
 
 class KnownRules:
-    """Compares whole sentences, because "Never use npm" holds the words of "Use npm"."""
+    """Compares whole sentences, because "Never use npm" holds the words of "Use npm".
+
+    A stale lesson is never known: the rules file lacks the mark that says so.
+    """
 
     def __init__(self, texts: Iterable[str] = ()) -> None:
         self._sentences = {key for text in texts for key in _sentence_keys(text)}
 
     def __contains__(self, skill: object) -> bool:
-        if not (self._sentences and isinstance(skill, Skill)):
+        if not (self._sentences and isinstance(skill, Skill)) or skill.stale:
             return False
         keys = _sentence_keys(skill.lesson.text)
         return bool(keys) and self._sentences.issuperset(keys)

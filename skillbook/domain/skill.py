@@ -1,10 +1,11 @@
 """A skill as readers see it: its text, with the counters and status that its records give."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, Final, Literal
 
 from skillbook.domain.lesson import Lesson
+from skillbook.domain.stale import StaleReference
 from skillbook.domain.triggers import Trigger, parse_triggers
 from skillbook.errors import InvalidError
 
@@ -51,6 +52,13 @@ class Skill:
     """A call that fires one of its own command or edit triggers is denied once."""
     files: tuple[str, ...] = ()
     """Bundled files, relative to the skill's folder. Only `get` fills this in."""
+    stale: tuple[StaleReference, ...] = ()
+    """What it names that is gone from the reader's checkout of the project. It is never stored."""
+
+    @property
+    def stale_note(self) -> str:
+        """What goes ahead of its text wherever an agent is given it."""
+        return f"(stale in this checkout: {'; '.join(map(str, self.stale))}) " if self.stale else ""
 
     @property
     def effectiveness(self) -> float:
@@ -90,7 +98,8 @@ class Skill:
 
     def summary(self) -> dict[str, Any]:
         """The JSON shape of `list` and `search`."""
-        return {field: getattr(self, field) for field in _SUMMARY_FIELDS}
+        stale = {"stale": list(map(asdict, self.stale))} if self.stale else {}
+        return {field: getattr(self, field) for field in _SUMMARY_FIELDS} | stale
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON shape of `get`."""

@@ -13,6 +13,7 @@ from skillbook.lint.finding import Finding, check_rule_names, finding
 from skillbook.lint.folder import check_folder, duplicate_ids, listing_budget
 from skillbook.lint.since_base import changes_in_book
 from skillbook.lint.skill_file import CheckedFiles, SkillFile, check_skill_file
+from skillbook.lint.stale import STALE_RULE, stale_references
 from skillbook.store.config import ConfigError
 from skillbook.store.layout import Layout, is_within
 from skillbook.store.locate import CONFIG_FILE
@@ -60,6 +61,10 @@ def check_book(root: str, top: str, base: str | None) -> CheckedFiles:
     findings += listing_budget(config_path, (f for f in live if not f.path.startswith(private)))
     if base is not None:
         findings += changes_in_book(layout, base, files, ledger, rules.rejected)
+    if STALE_RULE not in layout.config.lint_disable:
+        findings += stale_references(
+            root, [f for f in live if f.path in chosen], base, is_book=True
+        )
     findings = [found for found in findings if found.path in chosen]
     try:
         check_rule_names(layout.config.lint_disable)

@@ -25,7 +25,7 @@ _WARNINGS = (
     *("frontmatter-cut", "broken-link", "expired", "listing-budget", "not-fixed"),
     *("shell-on-load", "substitution", "file-attachment", "ultrathink", "hooks", "allowed-tools"),
     *("invisible-text", "instruction-override", "broad-trigger", "regex-trigger"),
-    "near-tombstone",
+    *("near-tombstone", "stale-reference"),
 )
 RULES: dict[str, Severity] = {
     **dict.fromkeys(_ERRORS, "error"),

@@ -8,6 +8,7 @@ from skillbook.lint.discovery import SKILL_FILE_NAMES, DiscoveredFiles, below, d
 from skillbook.lint.finding import Finding, finding
 from skillbook.lint.since_base import changes_in_folder
 from skillbook.lint.skill_file import CheckedFiles, SkillFile, check_skill_file
+from skillbook.lint.stale import stale_references
 from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK
 
 # What Claude Code (at 200,000 tokens of context) and Codex set aside for names and descriptions.
@@ -26,6 +27,7 @@ def check_folder(top: str, base: str | None) -> tuple[CheckedFiles, list[str]]:
     findings = [*found.findings, *duplicate_ids(files), *listing_budget(top, files)]
     for path in found.bundled:
         findings += check_bundled_file(path)
+    findings += stale_references(top, files, base, is_book=False)
     if base is not None and (files or not found.books):
         findings += changes_in_folder(top, base, files, found.books)
     return CheckedFiles(files, findings), found.books

@@ -79,7 +79,11 @@ def entry_text(skill: Skill) -> str:
     counters += "" if skill.layer == PROJECT else f" layer={skill.layer}"
     text = f"{skill.description}\n{skill.body}" if needs_description(skill) else skill.body
     lines = (f"  {line}" if line else "" for line in text.strip().splitlines())
-    return f"[{_one_line(skill.id)}] {counters} :: " + "\n".join(lines).lstrip() + "\n\n"
+    return (
+        f"[{_one_line(skill.id)}] {counters} :: {skill.stale_note}"
+        + "\n".join(lines).lstrip()
+        + "\n\n"
+    )
 
 
 @lru_cache(maxsize=1 << 14)

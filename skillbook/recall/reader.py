@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillbook.domain.actor import Actor, Audience
 from skillbook.domain.dates import parse_date, today
@@ -15,6 +17,9 @@ from skillbook.recall.lookup import current_skills, pick_skill, why_not_current
 from skillbook.recall.search.resources import SearchResources
 from skillbook.store.catalog import Catalog
 from skillbook.store.store import Store
+
+if TYPE_CHECKING:
+    from skillbook.stale.checkout import ProjectCheckout
 
 Day = date | str | None
 
@@ -31,6 +36,8 @@ class Reader:
     present: Store | None = None
     """For a book as it was in the past, the book as it is now."""
     layered: bool = True
+    folder: Path | None = None
+    """Where the reader works, if not in the working folder."""
 
     @property
     def store(self) -> Store:
@@ -79,6 +86,20 @@ class Reader:
             raise NotFoundError(f"{ref} {why_not}; `skillbook why` and `get --all` still show it")
         files = bundled_files(catalog.layer_of(entry.skill).layout, entry.skill)
         return catalog, replace(entry.skill, files=files)
+
+    def checkout(self, *, asks_git: bool = True) -> "ProjectCheckout | None":
+        """The reader's checkout of the project. It says nothing about a book as it was."""
+        from skillbook.stale.checkout import checkout_for
+
+        if self.present:
+            return None
+        books = {store.layer: store.root for store in (self.store, *self.store.other_layers())}
+        return checkout_for(self.store, books, self.folder, asks_git=asks_git)
+
+    def marked(self, skills: Iterable[Skill]) -> list[Skill]:
+        """With what is stale in the reader's checkout filled in."""
+        checkout = self.checkout() if skills else None
+        return list(map(checkout.marked, skills) if checkout else skills)
 
     def _still_allowed(self, skills: Sequence[Skill]) -> Sequence[Skill]:
         """The past shows an agent nothing that has since been withdrawn from it."""

@@ -73,9 +73,9 @@ def is_above(book: Path, repository: Repository | None) -> bool:
     return bool(tops) and not any(map(book.is_relative_to, tops))
 
 
-def project_of(book: Path) -> Path:
+def project_of(book: Path, here: Path | None = None) -> Path:
     """The top of the project that the book serves: the one around it, else the one we are in."""
-    here = Path.cwd()
+    here = (here or Path.cwd()).resolve()
     ours = find_repository(here)
     if book.name == HIDDEN_BOOK:
         project = book.parent

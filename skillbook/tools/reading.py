@@ -114,6 +114,8 @@ class ReadTools:
             "body": body,
             "files": first_page(found.files),
         }
+        if found.stale:
+            fetched["stale"] = list(map(str, found.stale))
         if found.when:
             fetched["when"], fetched["stop"] = found.when, found.stop
         if left_out := len(found.files) - len(fetched["files"]):
@@ -155,7 +157,10 @@ def _listed(skill: Skill) -> ListedSkill:
     description = skill.description
     if len(description) > DESCRIPTION_CHARACTERS:
         description = clip(description, DESCRIPTION_CHARACTERS)
-    return {"name": skill.name, "description": description, "layer": skill.layer}
+    listed: ListedSkill = {"name": skill.name, "description": description, "layer": skill.layer}
+    if skill.stale:
+        listed["stale"] = list(map(str, skill.stale))
+    return listed
 
 
 def _found(skill: Skill) -> FoundSkill:
@@ -174,7 +179,7 @@ def _fired(found: TriggeredSkill) -> FiredSkill:
     return {
         "id": skill.id,
         "name": skill.name,
-        "lesson": skill.body if is_short else _listed(skill)["description"],
+        "lesson": skill.stale_note + (skill.body if is_short else _listed(skill)["description"]),
         "trigger": found.trigger,
         "stops": found.stops,
         "layer": skill.layer,

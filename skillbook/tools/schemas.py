@@ -58,6 +58,7 @@ class ListedSkill(TypedDict):
     name: str
     description: str
     layer: str
+    stale: NotRequired[list[str]]
 
 
 class SkillListing(TypedDict):

@@ -16,11 +16,12 @@ from skillbook.triggers.picking import Candidate
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
+    from typing import Any
 
     from skillbook.domain.triggers import Trigger
     from skillbook.triggers.call import ToolCall
 
-_FORMAT = (1, marshal.version)
+_FORMAT = (2, marshal.version)
 _KINDS = ("command", "edit", "error")
 _SIZE_BYTES = 4
 _NOT_LITERAL = r"\{.*\}|\[.*\]"
@@ -29,11 +30,30 @@ _SPELLED_IN_SEVERAL_WAYS = ("run", "install", "i")
 
 class TriggeredLesson(Candidate):
     def __init__(
-        self, line: str, id: str, triggers: "list[Trigger]", own: bool, stop: bool, worth: float
+        self,
+        line: str,
+        id: str,
+        triggers: "list[Trigger]",
+        own: bool,
+        stop: bool,
+        worth: float,
+        files: "Sequence[tuple[str, bool, int]]" = (),
     ) -> None:
         super().__init__(id, triggers, own, stop, worth)
         self.line = line
         """As the agent is shown it."""
+        self.files = files
+        """What `file_state` gave for each file that decides whether the lesson is stale."""
+
+    def is_outdated(self) -> bool:
+        return any(file_state(*state[:2]) != state for state in self.files)
+
+
+def file_state(path: str, by_content: bool) -> tuple[str, bool, int]:
+    try:
+        return path, by_content, os.stat(path).st_mtime_ns if by_content else os.path.lexists(path)
+    except OSError:
+        return path, by_content, 0
 
 
 class TriggerIndex:
@@ -68,7 +88,7 @@ class TriggerIndex:
 
     def lessons_near(self, call: "ToolCall") -> list[TriggeredLesson]:
         """Every lesson that the call triggers, and a few that it does not."""
-        found: dict[str, tuple[str, str, list[Trigger], bool, bool, float]] = {}
+        found: dict[str, tuple[Any, ...]] = {}
         for kind, (words, offsets) in self._words.items():
             if not (text := _text_of(call, kind)):
                 continue
@@ -92,7 +112,7 @@ def write_index(
         offsets, filed = [len(body)], _by_rarest_word(lessons, kind)
         for group in filed.values():
             body += marshal.dumps(
-                [(c.line, c.id, c.triggers, c.own, c.stop, c.worth) for c in group]
+                [(c.line, c.id, c.triggers, c.own, c.stop, c.worth, c.files) for c in group]
             )
             offsets.append(len(body))
         if filed:

@@ -148,7 +148,7 @@ def test_the_index_loses_no_lesson_that_a_call_triggers(tmp_path):
 def test_a_damaged_index_is_compiled_again(book, session, kept):
     skill = book.add(PNPM, when=ON_NPM).id
     session().send("start")
-    file = Path(HookState(book.path).index_file("claude-code", None))
+    file = Path(HookState(book.path).index_file("claude-code", None, str(book.path.parent)))
     file.write_bytes(file.read_bytes()[:kept])
     assert skill in session().before("npm ci").context
 

@@ -21,29 +21,49 @@ if TYPE_CHECKING:
 
     from skillbook.agents.hooks.event import HookEvent
     from skillbook.agents.hooks.state import HookState
+    from skillbook.book import Book
     from skillbook.domain.skill import Skill
 
 
-def open_index(event: "HookEvent", state: "HookState") -> TriggerIndex:
-    path, stamp = state.index_file(event.agent, event.namespace), book_stamp(state)
+def open_index(event: "HookEvent", state: "HookState", *, anew: bool = False) -> TriggerIndex:
+    path, stamp = _index_file(event, state), book_stamp(state)
     try:
-        return TriggerIndex(path, stamp)
+        if not anew:
+            return TriggerIndex(path, stamp)
     except (OSError, ValueError):
-        from skillbook.book import Book
+        pass
+    book = open_book(event, state)
+    compile_index(event, state, stamp, book._reader.current(), book)
+    return TriggerIndex(path, stamp)
 
-        book = Book.open(state.book, agent=event.agent, namespace=event.namespace)
-        compile_index(event, state, stamp, book._reader.current())
-        return TriggerIndex(path, stamp)
+
+def open_book(event: "HookEvent", state: "HookState") -> "Book":
+    """As the agent sees it, from the checkout that it works in."""
+    from dataclasses import replace
+
+    from skillbook.book import Book
+
+    book = Book.open(state.book, agent=event.agent, namespace=event.namespace)
+    return Book(replace(book._reader, folder=event.folder))
 
 
 def compile_index(
-    event: "HookEvent", state: "HookState", stamp: object, skills: "Sequence[Skill]"
+    event: "HookEvent", state: "HookState", stamp: object, skills: "Sequence[Skill]", book: "Book"
 ) -> None:
     """Take the stamp before reading the skills, so that a write in between is not missed."""
     from skillbook.delivery.lessons import triggered_lessons
 
-    path = state.index_file(event.agent, event.namespace)
-    write_index(path, stamp, triggered_lessons(skills), (skill.id for skill in skills))
+    # A tool hook never waits for git. It marks what it can, and a worker finds the rest.
+    checkout = book._reader.checkout(asks_git=event.name not in ("tool", "result"))
+    lessons = triggered_lessons(skills, checkout)
+    write_index(_index_file(event, state), stamp, lessons, (skill.id for skill in skills))
+    if checkout and checkout.needs_git:
+        state.start_worker("history", checkout.repository.work_tree)
+
+
+def _index_file(event: "HookEvent", state: "HookState") -> str:
+    checkout = str(event.project.work_tree) if event.project else ""
+    return state.index_file(event.agent, event.namespace, checkout)
 
 
 def book_stamp(state: "HookState") -> object:

@@ -1,6 +1,6 @@
 """The hooks that open the book: the playbook at a start, and the lessons for a prompt."""
 
-from skillbook.agents.hooks.book_index import book_stamp, compile_index
+from skillbook.agents.hooks.book_index import book_stamp, compile_index, open_book
 from skillbook.agents.hooks.event import HookEvent, HookReply
 from skillbook.agents.hooks.news import news_line
 from skillbook.agents.hooks.session_log import SessionLog
@@ -27,8 +27,8 @@ _ONLY_PERSONAL = (
 
 def at_start(event: HookEvent, state: HookState) -> HookReply:
     """Also after compaction, and for a subagent. A resumed session gets only what it lacks."""
-    book, stamp = _book(event, state), book_stamp(state)
-    catalog, skills = book._reader.catalog(), book._reader.current()
+    book, stamp = open_book(event, state), book_stamp(state)
+    catalog, skills = book._reader.catalog(), book._reader.marked(book._reader.current())
     is_main = event.name == "start" and not event.subagent
     log = SessionLog(state.log_file(event.session) if is_main or event.subagent else None)
     with log as events:
@@ -46,7 +46,7 @@ def at_start(event: HookEvent, state: HookState) -> HookReply:
     if is_main:
         from skillbook.links.folders import note_playbook
 
-        compile_index(event, state, stamp, skills)  # A hand edit changes no stamp.
+        compile_index(event, state, stamp, skills, book)  # A hand edit changes no stamp.
         note_playbook(book._store, event.agent)
         if event.source != "compact":
             reply.notice = news_line(catalog, skills, state.folder / "told.txt")
@@ -57,7 +57,7 @@ def for_prompt(event: HookEvent, state: HookState, had: set[str]) -> HookReply:
     """The user is waiting, so what the embedder cannot do at once is left to a worker."""
     from skillbook.recall.search.embedder import OfflineEmbedder
 
-    book = _book(event, state)
+    book = open_book(event, state)
     vectors = book._reader.resources.vectors
     embedder = vectors.embedder = OfflineEmbedder(vectors.embedder.model)
     skills = lessons_for_prompt(
@@ -67,6 +67,7 @@ def for_prompt(event: HookEvent, state: HookState, had: set[str]) -> HookReply:
         had,
         _rules(event),
     )
+    skills = book._reader.marked(skills)
     with SessionLog(state.log_file(event.session), reads=False) as events:
         Conversation(events, event.subagent).note_shown("prompt", (skill.id for skill in skills))
     return HookReply(prompt_text(skills), "embed" if embedder.was_unready else None)
@@ -80,10 +81,6 @@ def _notes(event: HookEvent, book: Book) -> str:
     has_model = choose("reflector", {}, book._store.layout.config.models, book.path)
     propose = _PROPOSE if book._store.layer == PROJECT else _ONLY_PERSONAL
     return "\n\n".join(["" if has_model else propose, resume.text if resume else ""]).strip()
-
-
-def _book(event: HookEvent, state: HookState) -> Book:
-    return Book.open(state.book, agent=event.agent, namespace=event.namespace)
 
 
 def _rules(event: HookEvent) -> KnownRules:

@@ -1,9 +1,11 @@
 """What a hook is told, and what it answers."""
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 from skillbook.agents.hooks import agent_input
+from skillbook.git.repository import Repository, find_repository
 from skillbook.store.locate import find_book, find_book_or_personal
 
 EVENTS = ("start", "subagent", "prompt", "tool", "result", "stop", "end")
@@ -59,6 +61,10 @@ class HookEvent:
     def folder(self) -> Path:
         folder = agent_input.working_folder(self.sent)
         return Path(folder).absolute() if os.path.isdir(folder) else Path.cwd()
+
+    @cached_property
+    def project(self) -> Repository | None:
+        return find_repository(self.folder)
 
     def find_book(self) -> Path:
         """A relative `--book` starts at the project's top, wherever the agent has moved to."""

@@ -57,13 +57,13 @@ def _at_prompt(event: HookEvent, state: HookState) -> HookReply:
 
 
 def _at_call(event: HookEvent, state: HookState) -> HookReply:
-    from skillbook.git.repository import find_repository
-
-    project = find_repository(event.folder)
-    top = project.work_tree if project else state.book.parent
+    top = event.project.work_tree if event.project else state.book.parent
     call = ToolCall(event.tool, event.arguments, event.output, event.failed, top, event.folder)
     with open_index(event, state) as index:
         lessons = index.lessons_near(call)
+    if any(lesson.is_outdated() for lesson in lessons):
+        with open_index(event, state, anew=True) as index:
+            lessons = index.lessons_near(call)
     log_file = state.log_file(event.session)
     with SessionLog(log_file, reads=bool(lessons)) as events:
         conversation = Conversation(events, event.subagent)

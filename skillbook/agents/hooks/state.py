@@ -102,9 +102,9 @@ class HookState:
         """None if the agent names no session, since its events cannot then be told apart."""
         return f"{self.folder}/sessions/{_key(session)}.jsonl" if session else None
 
-    def index_file(self, agent: str, namespace: str | None) -> str:
-        """One for each worktree of the book, and for each agent's scope."""
-        return f"{self.folder}/indexes/{_key(repr((str(self.book), agent, namespace)))}"
+    def index_file(self, agent: str, namespace: str | None, checkout: str = "") -> str:
+        """One for each worktree of the book and of the project, and for each agent's scope."""
+        return f"{self.folder}/indexes/{_key(repr((str(self.book), agent, namespace, checkout)))}"
 
     def clean_up(self) -> None:
         """Delete the logs, indexes and marks that a week has not touched, unless they wait."""
@@ -150,16 +150,16 @@ class HookState:
         found = [{key: str(note.get(key)) for key in ("at", "step", "error")} for note in notes]
         return sorted(found, key=lambda note: note["at"], reverse=True)
 
-    def start_worker(self, job: str) -> None:
+    def start_worker(self, job: str, folder: Path | None = None) -> None:
         """It shares no stream or process group with the hook, so the agent does not wait for it."""
         import subprocess
 
-        flags = 0
+        flags, places = 0, filter(None, (self.book, folder))
         if sys.platform == "win32":
             flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         subprocess.Popen(
             # -P: a project's own `json.py` or `skillbook/` must not be imported.
-            [sys.executable, "-P", "-m", "skillbook.agents.hooks.worker", job, str(self.book)],
+            [sys.executable, "-P", "-m", "skillbook.agents.hooks.worker", job, *map(str, places)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

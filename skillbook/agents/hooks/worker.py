@@ -9,6 +9,8 @@ import filelock
 from skillbook.agents.hooks.queue import learn_due
 from skillbook.agents.hooks.state import HookState
 from skillbook.book import Book
+from skillbook.git.repository import find_repository
+from skillbook.stale.history import keep_history, kept_history, read_history
 
 
 def embed(book: Book) -> None:
@@ -27,10 +29,18 @@ def _work(job: str, hook_state: HookState) -> None:
         embed(book)
 
 
-def _main(job: str, book: str) -> None:
+def _read_history(checkout: Path) -> None:
+    if repository := find_repository(checkout):
+        keep_history(repository, read_history(repository, kept_history(repository)))
+
+
+def _main(job: str, book: str, checkout: str = "") -> None:
     hook_state, step = HookState(Path(book)), "the background worker"
     try:
-        _work(job, hook_state)
+        if job == "history":
+            _read_history(Path(checkout))
+        else:
+            _work(job, hook_state)
         hook_state.clear_failure(step)
     except Exception as error:  # It has no terminal; `doctor` shows this.
         hook_state.note_failure(step, error)

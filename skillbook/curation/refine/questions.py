@@ -42,7 +42,7 @@ def ask(refining: RefinePass, fresh: Collection[str] | None) -> None:
     for question in _questions(refining, fresh) if room > 0 else ():
         if busy & question.about or _is_answered(draft, question.skill, question.near):
             continue
-        _hold(refining, question)
+        hold(refining, question)
         busy |= question.about
         if not (room := room - 1):
             break
@@ -90,7 +90,7 @@ def _only_a_person_may(draft: Draft, entry: CatalogEntry) -> bool:
     return not entry.skill.pinned and facts.is_protected(draft, entry)
 
 
-def _hold(refining: RefinePass, question: Question) -> None:
+def hold(refining: RefinePass, question: Question) -> None:
     draft, skill = refining.context.draft, question.skill.skill
     entry = InboxEntry(
         id=new_id("chg"),
@@ -113,7 +113,7 @@ def _hold(refining: RefinePass, question: Question) -> None:
 def _withdraw_outdated(refining: RefinePass) -> None:
     """Its skills have gone or changed, or another clone has asked the same."""
     draft, asked = refining.context.draft, []
-    for entry in _waiting(draft):
+    for entry in (entry for entry in _waiting(draft) if "stale" not in entry.hold_codes):
         ids = _skills_in(entry)
         skills = [draft.entry(key) for key in ids if draft.exists(key)]
         live = [skill for skill in skills if skill.skill.state == "live"]
@@ -126,17 +126,17 @@ def _withdraw_outdated(refining: RefinePass) -> None:
             if still_applies:
                 asked.append({*ids})
                 continue
-        _withdraw(refining, entry)
+        withdraw(refining, entry)
 
 
 def withdraw_repeats_among(refining: RefinePass, ids: Collection[str]) -> None:
     """A proposal for a whole group takes the place of those for its pairs."""
     for entry in _waiting(refining.context.draft):
         if "near-duplicate" in entry.hold_codes and {*_skills_in(entry)} & {*ids}:
-            _withdraw(refining, entry)
+            withdraw(refining, entry)
 
 
-def _withdraw(refining: RefinePass, entry: InboxEntry) -> None:
+def withdraw(refining: RefinePass, entry: InboxEntry) -> None:
     draft = refining.context.draft
     draft.release(entry)
     draft.record(entry.skill, "review", REFINE_REQUEST.author, entry=entry.id, verdict="withdrawn")

@@ -21,6 +21,7 @@ from skillbook.curation.refine.removals import (
     enforce_budget,
     reject_harmful,
 )
+from skillbook.curation.refine.stale import propose_for_stale
 from skillbook.curation.refine.triggers import (
     TriggerSource,
     WrittenTriggers,
@@ -128,6 +129,8 @@ class _RefinePlan:
         enforce_budget(refining, budget, after=after, include_new=self.include_new)
         reject_harmful(refining)
         archive_expired(refining)
+        if not self.after:
+            propose_for_stale(refining)
         propose_groups(refining, self.groups)
         propose_triggers(refining, self.triggers)
         ask(refining, self._fresh() if unprompted else None)
