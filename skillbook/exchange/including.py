@@ -6,8 +6,6 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-import tomlkit
-
 from skillbook.curation.context import WriteContext
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.naming import slug
@@ -18,6 +16,7 @@ from skillbook.git.repository import find_repository
 from skillbook.store.config import Include, is_include_name
 from skillbook.store.included import fetch, has_copy
 from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK, personal_book
+from skillbook.store.pins import Pin, with_pins
 from skillbook.store.publishing import include_from
 from skillbook.store.store import Store
 from skillbook.text.secrets import find_secrets
@@ -199,8 +198,8 @@ def _pinned(writer: Writer, books: list[IncludedBook], dry_run: bool) -> Include
                 f"{draft.layout.root / CONFIG_FILE} has uncommitted edits; take them in with "
                 "`skillbook commit`, or discard them, and try again"
             )
-        settings = _with_pins(draft.layout.read(CONFIG_FILE) or b"", changed)
-        draft.changes.write(CONFIG_FILE, settings)
+        pins = {book.name: _pin(book) for book in changed}
+        draft.changes.write(CONFIG_FILE, with_pins(draft.layout.read(CONFIG_FILE) or b"", pins))
         return PlanResult([], "; ".join(map(_subject, changed)))
 
     written = writer.alone.write("include", plan, judges_text=False)
@@ -215,21 +214,6 @@ def _subject(book: IncludedBook) -> str:
     return f"Include {book.name} at {book.commit[:10]}"
 
 
-def _with_pins(settings: bytes, books: list[IncludedBook]) -> bytes:
-    """The file keeps its comments and its line ends."""
-    document = tomlkit.parse(settings.decode("utf-8-sig").replace("\r\n", "\n"))
-    tables = document.setdefault("include", tomlkit.table(is_super_table=True))
-    if not isinstance(tables, dict):
-        raise InvalidError(f"include in {CONFIG_FILE} is not a table; delete it, and try again")
-    for book in books:
-        pin = {"source": book.source, "commit": book.commit, "branch": book.branch}
-        if book.outcome == "removed":
-            tables.pop(book.name, None)
-        elif isinstance(table := tables.get(book.name), dict):
-            table.update({key: value for key, value in pin.items() if value})
-            if not book.branch:
-                table.pop("branch", None)
-        else:
-            tables[book.name] = {key: value for key, value in pin.items() if value}
-    text = tomlkit.dumps(document).rstrip("\n") + "\n"
-    return text.replace("\n", "\r\n" if b"\r\n" in settings else "\n").encode()
+def _pin(book: IncludedBook) -> Pin | None:
+    pin = {"source": book.source, "commit": book.commit, "branch": book.branch}
+    return None if book.outcome == "removed" else pin

@@ -15,7 +15,7 @@ from skillbook.domain.derived_state import DerivedState
 from skillbook.domain.fields import skill_fields
 from skillbook.domain.ids import is_usable_id, name_suffix
 from skillbook.domain.policy import Policy
-from skillbook.domain.skill import PROJECT, Skill, State
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill, State
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.errors import GitError
 from skillbook.files import FileStamp
@@ -239,7 +239,9 @@ class Catalog:
         """While git is stopped at a conflict in the file, this checkout's side of it, and True."""
         with open(self.layout.place(path), "rb") as file:
             data = file.read(min(os.fstat(file.fileno()).st_size, limits.SKILL_FILE_BYTES) + 1)
-        if b"<<<<<<<" in data:  # Only git can tell a conflict from a lesson about conflicts.
+        # Only git can tell a conflict from a lesson about conflicts. It never runs in an included
+        # book, whose files could pose as a repository with settings of its own.
+        if b"<<<<<<<" in data and self.layer in (PROJECT, PERSONAL):
             from skillbook.git.runner import Git
 
             with suppress(GitError):

@@ -81,7 +81,7 @@ def _unpack(git: Git, include: Include, root: Path) -> None:
     unread = [layout.folder(name) for name in ("inbox", "sessions", "features", "state")]
     files = {}
     for path, entry in tree.items():
-        if any(is_within(path, own) for own in layout.own_paths):
+        if "/" in path and any(is_within(path, own) for own in layout.own_paths):
             if entry.mode not in (PLAIN, EXECUTABLE) or not is_safe_path(path):
                 fault = "it is not a plain file inside that book"
                 _log.warning("%s of the book %r is left out: %s", path, include.name, fault)

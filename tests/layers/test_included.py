@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
@@ -137,6 +138,26 @@ def test_a_fresh_clone_gets_the_pinned_commit_with_sync(book, company, rule, clo
     book.sync()
     fresh.sync()
     assert QUOTING in served(fresh)
+
+
+@pytest.mark.parametrize("later_is_published", [True, False])
+def test_clones_that_both_change_the_pins_merge(
+    book, company, rule, clone, new_book, monkeypatch, later_is_published
+):
+    teammate, tools = clone(), new_book("tools")
+    tools.add(PHOTOS)
+    company.add(QUOTING)
+    book.include(update=True)
+    book.include(tools.path)
+    company.reject(rule)
+    with monkeypatch.context() as later:
+        later.setenv("GIT_AUTHOR_DATE", f"{int(time.time()) + 60} +0000")
+        teammate.include(update=True)
+    first, second = (teammate, book) if later_is_published else (book, teammate)
+    for each in (first, second, first):
+        assert each.sync().conflicts == ()
+    both = {JITTER: "project", QUOTING: "company", PHOTOS: "tools"}
+    assert served(book) == served(teammate) == both
 
 
 def test_an_unreachable_book_costs_a_warning(book, company, rule, clone, cli, hook):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from skillbook.errors import GitError
-from skillbook.git.changes import Blob, FileChanges, read_blob
+from skillbook.git.changes import Blob, FileChanges, read_blob, write_blob
 from skillbook.git.checkout import SUBMODULE, changes_to, merged_tree
 from skillbook.git.runner import Git, TreeEntry
 from skillbook.store.draft import Draft
@@ -100,6 +100,10 @@ def changes_to_index(
 def resolve_settings(git: Git, sides: MergeSides, merged: MergedTree) -> None:
     """Git finds a conflict in the settings of books started apart, even if one has the defaults."""
     if CONFIG_FILE in conflicted(git) and CONFIG_FILE not in merged.left_to_git:
+        if isinstance(settings := merged.files.get(CONFIG_FILE), Blob):  # Both moved a pin.
+            write_blob(git.root, CONFIG_FILE, settings)
+            git.output("add", "--", CONFIG_FILE)
+            return
         side = 1 if merged.files.get(CONFIG_FILE) == sides.trees.ours.get(CONFIG_FILE) else 2
         git.output("checkout", "--quiet", str(sides.commits[side]), "--", CONFIG_FILE)
 

@@ -76,16 +76,27 @@ class TreeMerge:
             if file:
                 self._result.files[path] = file
 
-    def _settings(self, entries: ThreeWay[TreeEntry | None]) -> TreeEntry | None:
+    def _settings(self, entries: ThreeWay[TreeEntry | None]) -> File | None:
         """Of two books that were started apart, the one whose settings were changed keeps them."""
+        from skillbook.store.pins import merged_pins
+
         base, ours, theirs = entries
-        if base or not (ours and theirs):
+        if not (ours and theirs):
             return None
-        self._load([ours, theirs])
-        mine, other = self._blobs[ours.sha], self._blobs[theirs.sha]
-        return (
-            ours if is_default_for(other, mine) else theirs if is_default_for(mine, other) else None
-        )
+        self._load([entry for entry in entries if entry])
+        was, mine, other = (self._blobs[entry.sha] if entry else b"" for entry in entries)
+        if not base and is_default_for(other, mine):
+            return ours
+        if not base and is_default_for(mine, other):
+            return theirs
+        merged = merged_pins(was, mine, other, self._pin_moved_at)
+        return Blob(merged) if merged else None
+
+    def _pin_moved_at(self, side: int, commit: str) -> int:
+        if not (tip := self._sides.commits[side]):
+            return 0
+        options = ("-1", "--format=%at", "--no-show-signature", f"-S{commit}")
+        return int(self._git.text("log", *options, tip, "--", CONFIG_FILE) or 0)
 
     def _skills(
         self, changed: dict[str, ThreeWay[SkillFolder | None]]
