@@ -411,7 +411,7 @@ class Book:
         """Read the book at a git URL or folder with this one, pinned to its newest commit.
 
         `update` moves every pin, or that of the book that is named. With no arguments, this
-        fetches the pinned commits that the clone lacks.
+        fetches the pinned commits that the clone lacks; `dry_run` then only lists them.
         """
         from skillbook.exchange.including import include
 

@@ -69,6 +69,8 @@ def purge(
         say(f"The book does not hold the text.{hint}")
     else:
         _say_counts(report, dry_run)
+    if opened.layers.get("personal", opened.path) != opened.path:
+        warn("Your personal book was not searched; `--book personal` searches that.")
     if dry_run:
         warn(" ".join(filter(None, (report.question, "Nothing was written."))))
     elif report.found:

@@ -21,7 +21,7 @@ from skillbook.store.publishing import include_from
 from skillbook.store.store import Store
 from skillbook.text.secrets import find_secrets
 
-IncludeOutcome = Literal["added", "updated", "removed", "fetched", "unchanged", "failed"]
+IncludeOutcome = Literal["added", "updated", "removed", "fetched", "unchanged", "missing", "failed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,7 @@ def include(
     if update:
         return _update(writer, source or name, dry_run=dry_run)
     if source is None:
-        return _fetch_pinned(writer, name)
+        return _fetch_pinned(writer.store, name, dry_run=dry_run)
     return _add(writer, source, name, branch, dry_run=dry_run)
 
 
@@ -83,7 +83,7 @@ def _add(
     if known and name and name != known.name:
         raise InvalidError(f"{source} is included already, as {known.name}; remove that first")
     if known and branch in (None, known.branch) and source == known.source:
-        return _fetch_pinned(writer, known.name)
+        return _fetch_pinned(store, known.name, dry_run=dry_run)
     chosen = name or (known.name if known else _name_for(source))
     if not is_include_name(chosen):
         raise InvalidError(
@@ -93,7 +93,7 @@ def _add(
     old = next((each for each in store.layout.config.includes if each.name == chosen), None)
     if old and not (name or known):
         raise InvalidError(f"another included book is named {chosen}; give this one a --name")
-    new = fetch(store, Include(chosen, source, "", branch or (known and known.branch)))
+    new = fetch(store, Include(chosen, source, "", branch or (known.branch if known else None)))
     return _pinned(writer, [_change(store, old, new)], dry_run)
 
 
@@ -116,14 +116,16 @@ def _remove(writer: Writer, name: str, *, dry_run: bool) -> IncludeReport:
     return _pinned(writer, [IncludedBook(**asdict(old), outcome="removed")], dry_run)
 
 
-def _fetch_pinned(writer: Writer, name: str | None = None) -> IncludeReport:
+def _fetch_pinned(store: Store, name: str | None, *, dry_run: bool) -> IncludeReport:
     """Get the pinned commits that this clone lacks, which changes no pin."""
-    return IncludeReport(tuple(_fetched(writer.store, one) for one in _named(writer.store, name)))
+    return IncludeReport(tuple(_fetched(store, one, dry_run) for one in _named(store, name)))
 
 
-def _fetched(store: Store, include: Include) -> IncludedBook:
+def _fetched(store: Store, include: Include, dry_run: bool = False) -> IncludedBook:
     if has_copy(store, include):
         return IncludedBook(**asdict(include), outcome="unchanged")
+    if dry_run:
+        return IncludedBook(**asdict(include), outcome="missing")
     try:
         return IncludedBook(**asdict(fetch(store, include)), outcome="fetched")
     except SkillbookError as error:

@@ -18,10 +18,10 @@ QUEUE_MARK = "changed"
 def find_book(path: str | os.PathLike[str] | None = None, start: Path | None = None) -> Path:
     """The book at `path`, else at SKILLBOOK_BOOK, else the nearest at or above `start`."""
     named = path or os.environ.get("SKILLBOOK_BOOK")
-    if str(named) == "personal":
-        named = named if os.path.exists(named) else existing_personal_book()
-        if not named:
-            raise NotFoundError("there is no personal book; `skillbook init --personal` makes it")
+    if str(named) == "personal" and not os.path.exists("personal"):
+        if personal := existing_personal_book():
+            return personal
+        raise NotFoundError("there is no personal book; `skillbook init --personal` makes it")
     if named:
         start = Path(named).expanduser().resolve()
         folders = [start]

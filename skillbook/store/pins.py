@@ -1,5 +1,6 @@
 """Change and merge the `[include]` tables of `skillbook.toml`, and keep the rest as it is."""
 
+import io
 import tomllib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -14,7 +15,7 @@ Pin = Mapping[str, Any]
 
 def with_pins(settings: bytes, pins: Mapping[str, Pin | None]) -> bytes:
     """None removes a table or a key. The file keeps its comments and its line ends."""
-    document = tomlkit.parse(settings.decode("utf-8-sig").replace("\r\n", "\n"))
+    document = tomlkit.parse(_text(settings))
     tables = document.setdefault("include", tomlkit.table(is_super_table=True))
     if not isinstance(tables, dict):
         raise InvalidError(f"include in {CONFIG_FILE} is not a table; delete it, and try again")
@@ -59,6 +60,10 @@ def merged_pins(
 
 def _split(settings: bytes) -> tuple[bytes, dict[str, Pin]]:
     """The text without its pins, and the pins."""
-    tables = dict(tomllib.loads(settings.decode("utf-8-sig")).get("include", {}))
+    tables = dict(tomllib.loads(_text(settings)).get("include", {}))
     pins: dict[str, Pin] = {name: dict(table) for name, table in tables.items()}
     return with_pins(settings, dict.fromkeys(pins)), pins
+
+
+def _text(settings: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(settings), "utf-8-sig").read()

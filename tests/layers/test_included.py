@@ -132,6 +132,7 @@ def test_a_fresh_clone_gets_the_pinned_commit_with_sync(book, company, rule, clo
     company.add(QUOTING)
     fresh = clone()
     assert served(fresh) == {JITTER: "project"} and "skillbook include" in caplog.text
+    assert [each.outcome for each in fresh.include(dry_run=True).books] == ["missing"]
     fresh.sync()
     assert served(fresh) == {JITTER: "project", UTC: "company"}
     book.include(update=True)
