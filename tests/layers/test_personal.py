@@ -142,3 +142,10 @@ def test_no_benchmark_reads_or_writes_its_users_own_book():
     texts = {path.name: path.read_text("utf-8") for path in scripts}
     opening = {name for name, text in texts.items() if "__main__" in text and "Book." in text}
     assert opening and [name for name in opening if "SKILLBOOK_PERSONAL" not in texts[name]] == []
+
+
+def test_a_projects_correction_hides_a_personal_lesson_there_alone(book, new_book, all_in_git):
+    mine = book.add(BRIEF, about="person").id
+    book.apply([{"op": "supersede", "skill": mine, "content": UTC, "about": "project"}])
+    assert served(book) == {UTC: "project"} and served(new_book("other")) == {BRIEF: "personal"}
+    assert "emoji" not in all_in_git(book)

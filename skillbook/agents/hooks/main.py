@@ -19,6 +19,10 @@ from skillbook.agents.hooks.handlers import handle
 from skillbook.agents.hooks.state import HookState, hooks_are_off
 from skillbook.errors import InvalidError, NotFoundError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+
 # Under the time-outs that `install` sets.
 _MOST_SECONDS = {"start": 12, "subagent": 12, "prompt": 12, "tool": 4, "result": 4}
 _USAGE = (
@@ -46,7 +50,7 @@ def _run(argv: list[str], sent: dict[str, object] | None) -> None:
     if hooks_are_off() or is_subagents_turn or another_hook_answers(event):
         return
     try:
-        state = HookState(event.find_book())
+        state = HookState(_book_for(event))
     except NotFoundError:
         return  # Most folders have no book.
     try:
@@ -62,6 +66,22 @@ def _run(argv: list[str], sent: dict[str, object] | None) -> None:
         state.clear_failure(str(event))
     except Exception as error:
         state.note_failure(str(event), error)
+
+
+def _book_for(event: HookEvent) -> "Path":
+    """A rule that is marked as the user's own needs no project, so it makes the personal book."""
+    try:
+        return event.find_book()
+    except NotFoundError:
+        if event.named_book or event.name != "prompt" or "remember" not in event.prompt.lower():
+            raise
+        from skillbook.text.remember import remembered_rules
+
+        if not any(remembered_rules(event.prompt).values()):
+            raise
+    from skillbook.curation.personal import create_personal_book
+
+    return create_personal_book()
 
 
 def _limit_time(event: HookEvent, state: HookState) -> None:
