@@ -6,6 +6,8 @@ lists `same` (a light rewording first), `correction` and `related`, and a `query
 Without DATA_DIR it measures the model-written lessons in `languages/`. There a line holds a lesson,
 a light and a free rewording, and a query; off-topic queries follow a blank line. The first half of
 each list is for tuning (`--tuning`), and the second for reporting.
+With `--rules RULES_DIR` it measures false holds: each JSON file there has the `rules` of one
+project, each with its `text`.
 Exits with 1 if a figure misses its target.
 """
 
@@ -28,7 +30,7 @@ class Figure(NamedTuple):
     name: str
     cases: Sequence[bool]
     bound: Literal["at most", "at least"]
-    percent: int
+    percent: float
 
     @property
     def is_met(self) -> bool:
@@ -39,7 +41,7 @@ class Figure(NamedTuple):
         count, total = sum(self.cases), len(self.cases)
         return (
             f"{self.name:<44}{count:>4}/{total:<4}{count / total:>7.1%}   "
-            f"{self.bound:>8} {self.percent:>2}%   {'met' if self.is_met else 'MISSED'}"
+            f"{self.bound:>8} {self.percent:>2.0f}%   {'met' if self.is_met else 'MISSED'}"
         )
 
 
@@ -48,6 +50,7 @@ def measure(data: Path, scratch: Path) -> Iterator[Figure]:
     book = Book.init(scratch / "book")
     ids = _add_lessons(book, families)
     yield from _with_lessons_live(book, families, ids, _lines(data / "offtopic.txt"))
+    yield from _from_an_agent(book.as_agent("coder"), families)
     _reject(book, ids)
     yield from _with_lessons_rejected(book, families)
     yield from _with_one_family_left_out(families, scratch)
@@ -83,6 +86,10 @@ def measure_language(language: str, scratch: Path, *, tuning: bool = False) -> I
         yield figure(f"Lessons found by the {where}", found, "at least", least)
         silent = [not book.search(query, limit, strict=strict) for query in offtopic]
         yield figure(f"Off-topic queries, {where} silent", silent, "at least", 90)
+    agent = book.as_agent("coder")
+    yield figure(
+        "An agent's light rewordings live", _end_as("applied", agent, light), "at most", 10
+    )
     paired = [result.op == "combine" for result in book.refine(dry_run=True).results]
     yield figure("Refine pairs unrelated lessons", [any(paired)], "at most", 0)
     _reject(book, ids[: len(lessons)])
@@ -110,6 +117,27 @@ def _with_lessons_live(
     yield Figure("Queries that find their lesson in the top 5", found, "at least", 80)
     empty = [not book.search(query, limit=5) for query in offtopic]
     yield Figure("Off-topic queries that find nothing", empty, "at least", 90)
+
+
+def _from_an_agent(agent: Book, families: list[Family]) -> Iterator[Figure]:
+    corrections = _end_as("applied", agent, _texts(families, "correction"))
+    yield Figure("An agent's corrections that go live", corrections, "at most", 100 / 6)
+    light = _end_as("applied", agent, [family["same"][0] for family in families])
+    yield Figure("An agent's light rewordings that go live", light, "at most", 5)
+    related = _end_as("applied", agent, _texts(families, "related"))
+    yield Figure("An agent's related lessons that go live", related, "at least", 85)
+
+
+def measure_rules(folder: Path, scratch: Path) -> Iterator[Figure]:
+    """An agent adds each project's rules in turn. They all belong, so every hold is a false one."""
+    held: list[bool] = []
+    for file in sorted(folder.glob("*.json")):
+        agent = Book.init(scratch / file.stem).as_agent("coder")
+        rules = json.loads(file.read_text(encoding="utf-8"))["rules"]
+        results = agent.apply([{"op": "add", "content": rule["text"]} for rule in rules]).results
+        near = {entry.id: entry.near for entry in Book.open(agent.path).review()}
+        held += [bool(near.get(result.id or "")) for result in results]
+    yield Figure("Real rules held beside another", held, "at most", 5)
 
 
 def _with_lessons_rejected(book: Book, families: list[Family]) -> Iterator[Figure]:
@@ -165,6 +193,7 @@ def _lines(path: Path) -> list[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, metavar="DATA_DIR", nargs="?")
+    parser.add_argument("--rules", type=Path, metavar="RULES_DIR")
     parser.add_argument("--tuning", action="store_true")
     arguments = parser.parse_args()
     all_met = True
@@ -175,7 +204,8 @@ def main() -> int:
             for file in sorted(LANGUAGES.glob("*.txt"))
             for figure in measure_language(file.stem, scratch, tuning=arguments.tuning)
         )
-        for figure in measure(arguments.data, scratch) if arguments.data else in_other_languages:
+        figures = measure(arguments.data, scratch) if arguments.data else in_other_languages
+        for figure in measure_rules(arguments.rules, scratch) if arguments.rules else figures:
             print(figure, flush=True)
             all_met &= figure.is_met
     return 0 if all_met else 1

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from skillbook.curation.refine import RefineReport
     from skillbook.curation.review.items import ReviewItem
     from skillbook.curation.writer import Writer
+    from skillbook.domain.inbox_entry import Keep
     from skillbook.domain.result import DeltaResult, MergeResult
     from skillbook.domain.skill import Skill
     from skillbook.evaluation.adapt import Adaptation
@@ -327,12 +328,17 @@ class Book:
         *ids: str,
         force: bool = False,
         if_version: str | None = None,
+        keep: Keep | None = None,
         **edits: Unpack[ApproveOptions],
     ) -> DeltaResult:
-        """Apply inbox entries, with `edits` to their fields; or vouch for skills."""
+        """Apply inbox entries, with `edits` to their fields; or vouch for skills.
+
+        Where an entry seems to repeat or contradict a live skill, `keep` says which stays: "new",
+        "old" or "both". Without it, the entry is applied as it was proposed.
+        """
         from skillbook.curation.review.decisions import approve_all
 
-        return approve_all(self._writer, ids, edits, force=force, if_version=if_version)
+        return approve_all(self._writer, ids, edits, force=force, if_version=if_version, keep=keep)
 
     def dismiss(self, *ids: str, reason: str | None = None) -> DeltaResult:
         """Drop inbox entries without a tombstone."""

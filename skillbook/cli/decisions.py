@@ -1,5 +1,6 @@
 """The commands that decide on skills: vote, approve, dismiss, reject, restore and undo."""
 
+import sys
 from typing import Annotated, Literal
 
 import typer
@@ -53,12 +54,26 @@ def approve(
             "--force", help="Approve a change even if the skill was edited after it was proposed."
         ),
     ] = False,
+    keep: Annotated[
+        Literal["new", "old", "both"] | None,
+        typer.Option(
+            case_sensitive=False,
+            help="Say which stays, if a lesson seems to repeat or contradict a live skill. "
+            "Without it, a terminal asks.",
+        ),
+    ] = None,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Accept a proposal from the inbox, or mark a skill as verified."""
-    finish(open_layers(book, agent).approve(*ids, force=force), as_json)
+    opened = open_layers(book, agent)
+    if keep or as_json or opened.agent or not (sys.stdin.isatty() and sys.stdout.isatty()):
+        finish(opened.approve(*ids, force=force, keep=keep), as_json)
+    else:
+        from skillbook.cli.review_walk import approve_asking
+
+        finish(approve_asking(opened, ids, force=force), as_json)
 
 
 def dismiss(

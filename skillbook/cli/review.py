@@ -18,7 +18,7 @@ from skillbook.cli.common import (
     say_json,
     warn,
 )
-from skillbook.cli.review_walk import UNCONFIRMED, show, summary, walk
+from skillbook.cli.review_walk import UNCONFIRMED, approve_asking, show, summary, walk
 from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import NotFoundError
 
@@ -63,7 +63,12 @@ def review(
     opened = open_layers(book, agent)
     items = _chosen(opened.review(), ids or [], by)
     in_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if bulk:
+    rivals = [item.id for item in items if item.older]
+    if approve_all and rivals and in_terminal and not as_json:
+        chosen = approve_asking(opened, rivals, force=False)
+        rest = _in_bulk(opened, [item for item in items if not item.older], "approve", reason)
+        finish(DeltaResult((*chosen.results, *rest.results)), as_json)
+    elif bulk:
         finish(_in_bulk(opened, items, bulk[0], reason), as_json)
     elif as_json:
         say_json({"items": [item.to_dict() for item in items]})

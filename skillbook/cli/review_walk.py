@@ -19,6 +19,7 @@ from skillbook.errors import InvalidError
 
 if TYPE_CHECKING:
     from skillbook.curation.review.items import ReviewItem
+    from skillbook.domain.inbox_entry import Keep
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_EVIDENCE = 10
@@ -114,7 +115,35 @@ def _act(book: Book, item: "ReviewItem", choice: str, body: str) -> DeltaResult:
         return book.dismiss(item.id)
     changed = choice == "edit" and item.proposed and body.strip() != item.proposed.body.strip()
     edits: dict[str, Any] = {"body": body} if changed else {}
-    return book.approve(item.id, force=item.stale, if_version=item.version, **edits)
+    keep = _which_stays(item)
+    return book.approve(item.id, force=item.stale, if_version=item.version, keep=keep, **edits)
+
+
+def approve_asking(book: Book, refs: list[str], *, force: bool) -> DeltaResult:
+    """Every question comes before the first write. Those with one answer make one commit."""
+    items = book.review()
+    named = {item.proposed.name: item for item in items if item.proposed and not item.skill}
+    named |= {item.id: item for item in items}
+    by_answer: dict[Keep | None, list[str]] = {}
+    try:
+        for ref in dict.fromkeys(refs):
+            by_answer.setdefault(_which_stays(named[ref]) if ref in named else None, []).append(ref)
+    except EOFError:
+        raise InvalidError("there was no answer, so nothing was approved; give --keep") from None
+    done = [book.approve(*group, force=force, keep=keep) for keep, group in by_answer.items()]
+    return DeltaResult(tuple(result for delta in done for result in delta.results))
+
+
+def _which_stays(item: "ReviewItem") -> "Keep | None":
+    if not (item.newer and item.older):
+        return None
+    for age, skill in (("Old", item.older), ("New", item.newer)):
+        say(f"{age}, {skill.id}:\n{_indented(clip(skill.lesson.text, 600))}")
+    answers: tuple[Keep, ...] = ("new", "old", "both")
+    while True:
+        answer = input("Which one stays: [n]ew, [o]ld or [b]oth? ").strip().lower()
+        if chosen := next((each for each in answers if answer and each.startswith(answer)), None):
+            return chosen
 
 
 def _agrees(question: str) -> bool:

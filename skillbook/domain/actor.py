@@ -51,3 +51,10 @@ class Audience(NamedTuple):
 
     def overlaps(self, other: "Audience") -> bool:
         return self.covers(other) or other.covers(self)
+
+
+def are_shown_together(one: Skill, other: Skill) -> bool:
+    """Whether some agent is shown both on some day."""
+    start = max(one.valid_from or "0000", other.valid_from or "0000")
+    end = min(one.valid_until or "9999", other.valid_until or "9999")
+    return start <= end and Audience.of(one).overlaps(Audience.of(other))

@@ -13,6 +13,7 @@ HoldCode = Literal[
     "repeat",  # It has the words of a lesson that is live, archived or unwanted.
     "near-tombstone",
     "contradiction",
+    "near-skill",  # An agent's text is so close to a live skill that it may repeat or correct it.
     "unjudged",  # The user's model was to compare it with the tombstones, and gave no answer.
     "no-embedder",
     "missing-heading",

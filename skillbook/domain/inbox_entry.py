@@ -1,12 +1,15 @@
 """One operation that waits for a person."""
 
 from dataclasses import asdict, dataclass, fields
-from typing import Any
+from typing import Any, Literal
 
 from skillbook.domain.holds import HoldCode, codes_of_released_reason
 from skillbook.domain.ids import is_usable_id
 from skillbook.domain.record import Source
 from skillbook.errors import InvalidError
+
+Keep = Literal["new", "old", "both"]
+"""Which stays, of two lessons that seem to repeat or contradict each other."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

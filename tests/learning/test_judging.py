@@ -175,3 +175,14 @@ def test_an_agents_correction_of_a_live_skill_is_settled_at_once(book, server, a
     old = agent.add(OLD).id
     assert agent.add(OPPOSITE).outcome == "applied"
     assert [skill.supersedes for skill in book.list()] == [old] and not book.review()
+
+
+@pytest.mark.parametrize(
+    ("verdict", "left", "evidence"),
+    [("same", [OLD], 1), ("correction", [NEAR], 0), ("different", [OLD, NEAR], 0)],
+)
+def test_a_learned_lesson_close_to_a_live_one(book, settle, verdict, left, evidence):
+    old = book.as_agent("bot").add(OLD).id
+    settle(verdict, [run()])
+    assert sorted(skill.content for skill in book.list()) == left and not book.review()
+    assert len(book.why(old).runs) == evidence

@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from skillbook import Book
 from skillbook.curation.operations import unconfirmed
 from skillbook.learning.roles.digest import digests_of
 from skillbook.learning.traces import read_runs
@@ -236,3 +237,21 @@ def test_the_persons_lasting_turns_reach_the_digest_whole(shared_data):
         digest = "".join("".join(d.text for d in digests_of(run.steps, 1, 72_000)).split())
         words = json.dumps(turn["text"].strip(), ensure_ascii=False)[1:-1].replace("</", "<\\/")
         assert "".join(words.split()) in digest
+
+
+@pytest.mark.parametrize("by", ["curator", "judge"])
+@pytest.mark.parametrize("old", ["mine", "pinned", "a colleague's"])
+def test_a_persons_newer_word_replaces_only_their_own(book, learn, session, monkeypatch, old, by):
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_AUTHOR_NAME", "Colleague" if old == "a colleague's" else "Tester")
+        Book.open(book.path).add("Use npm in this project.", pinned=old == "pinned")
+    ruled = [decision("add"), {"verdict": "correction"}]
+    replies = [decision("supersede")] if by == "curator" else ruled
+    learn(session("one", SAID), {"lessons": [lesson()]}, *replies)
+    assert [skill.content == PNPM for skill in book.list()] == [old == "mine"]
+
+
+def test_an_agent_cannot_claim_the_persons_word(book):
+    old, runs = book.add("Use npm.").id, [{"key": "k", "basis": "stated"}]
+    op = {"op": "supersede", "skill": old, "content": PNPM, "runs": runs}
+    assert book.as_agent("bot").apply([op]).outcome == "held"

@@ -11,7 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from skillbook.domain.wording import content_words
-from skillbook.text.words import STOP_WORDS
+from skillbook.text.words import STOP_WORDS, singular
 
 _OPPOSITE_PAIRS = """
     after:before disable:enable disabled:enabled off:on false:true outside:inside exclude:include
@@ -28,6 +28,10 @@ _CLAUSE_END = re.compile(
 )
 _VERB_ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<=([a-z]))\1?ing|e)$")
 
+# A word in lower case and its number. A product's name has a capital, and its number is a version.
+_LABEL = re.compile(r"(?:^([A-Z][a-z]+)|\b([a-z]+))(?: #?|[-_]|(?<=id)=)(\d+)\b(?![.,]\d) ?(\w*%?)")
+_BEFORE_VERSION = re.compile(r"(?i)\b(?:use|uses|on|with|to|pin|target|requires?|needs?) $")
+
 _MAX_CHARACTERS = 1000
 _MAX_CLAUSES = 8
 _MIN_SUBJECT_WORDS = 2
@@ -39,11 +43,11 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(content_words(text))
 
 
-_NEGATIONS = _words("""
+NEGATIONS = _words("""
     not no never avoid stop without unless except nicht nie niemals kein keine keinen nunca jamás
     не нельзя 不 别 勿
 """)
-_CONDITIONS = _words("if when whenever unless while after before once in on for to with")
+CONDITIONS = _words("if when whenever unless while after before once in on for to with")
 _PIVOTS = _words("instead rather before after then not")
 # These mark a number as an amount. Any other number names something, as in "service 12".
 _BEFORE_AMOUNT = _words("is are be than under over above below within exceeds least most port")
@@ -78,14 +82,14 @@ def _are_opposed(one: Hashable, other: Hashable) -> bool:
 @lru_cache(maxsize=2048)
 def _claims_of(text: str) -> tuple[_Claim, ...]:
     """Claims for the text up to the end of each clause, since a correction adds its own reasons."""
-    clauses = _clauses(text)
+    clauses = clauses_of(text)
     is_complete = len(text) <= _MAX_CHARACTERS and len(clauses) <= _MAX_CLAUSES
     claims: list[_Claim] = []
     words: list[str] = []
     for number, clause in enumerate(clauses[:_MAX_CLAUSES], 1):
         words += clause
         is_whole = is_complete and number == len(clauses)
-        if is_whole or clause[0] not in _CONDITIONS:
+        if is_whole or clause[0] not in CONDITIONS:
             claims += _claims_up_to(words, is_whole=is_whole)
     return tuple(claims)
 
@@ -114,25 +118,42 @@ def _parse(words: list[str]) -> tuple[tuple[str, ...], tuple[str, ...], bool]:
     amounts: list[str] = []
     is_negated = False
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
-        is_negated ^= word in _NEGATIONS or word in _OPPOSITES
+        is_negated ^= word in NEGATIONS or word in _OPPOSITES
         if setting := _SETTING.fullmatch(word):
             subject.append(setting[1])
             amounts.append(setting[2].lower())
         elif _NUMBER.fullmatch(word) and (before in _BEFORE_AMOUNT or after in _AFTER_AMOUNT):
             amounts.append(word)
-        elif word not in _NEGATIONS and (word := _OPPOSITES.get(word, word)) not in _IGNORED:
+        elif word not in NEGATIONS and (word := _OPPOSITES.get(word, word)) not in _IGNORED:
             subject.append(_VERB_ENDING.sub("", word))
     return tuple(subject), tuple(amounts), is_negated
 
 
-def _clauses(text: str) -> list[list[str]]:
+def name_different_things(one: str, other: str) -> bool:
+    """As "service 12" and "service 13" do, however alike the rest is."""
+    ours, theirs = _labels(one), _labels(other)
+    return any(ours[word].isdisjoint(theirs[word]) for word in ours.keys() & theirs.keys())
+
+
+@lru_cache(maxsize=2048)
+def _labels(text: str) -> dict[str, set[str]]:
+    labels: dict[str, set[str]] = {}
+    for found in _LABEL.finditer(text[:_MAX_CHARACTERS]):
+        word, number, after = (found[1] or found[2]).lower(), found[3], found[4]
+        is_amount = word in STOP_WORDS | _BEFORE_AMOUNT or singular(after) in _AFTER_AMOUNT
+        if not (is_amount or _BEFORE_VERSION.search(text, 0, found.start())):
+            labels.setdefault(word, set()).add(number)
+    return labels
+
+
+def clauses_of(text: str) -> list[list[str]]:
     parts = _CLAUSE_END.split(text[:_MAX_CHARACTERS], maxsplit=_MAX_CLAUSES)
     return [words for part in parts if (words := content_words(part))]
 
 
 def _fragments_of(text: str) -> list[str]:
     """Runs of letters that any text with the same opening subject must have."""
-    first_clause = next(iter(_clauses(text)), [])
+    first_clause = next(iter(clauses_of(text)), [])
     plain = [word for word in first_clause if word not in {*_OPPOSITES, *_OPPOSITES.values()}]
     stems = [word.lower() for word in _parse(plain)[0] if word.isascii() and word.isalpha()]
     return [stem[:-1] for stem in stems]

@@ -10,7 +10,7 @@ from skillbook.curation.gate.personal_details import personal_detail
 from skillbook.curation.gate.proposal import Proposal, Verdict
 from skillbook.curation.gate.rulings import Ruling, Rulings
 from skillbook.curation.gate.screen import screen_frontmatter, screen_text
-from skillbook.domain.actor import Audience
+from skillbook.domain.actor import Audience, are_shown_together
 from skillbook.domain.contained_wording import texts_in, texts_in_file
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.holds import HoldCode, HoldReason
@@ -25,8 +25,11 @@ if TYPE_CHECKING:
     from skillbook.curation.budget import BudgetCheck
     from skillbook.curation.gate.judged import TombstoneRulings
 
-JUDGED: frozenset[HoldCode] = frozenset(("near-tombstone", "unjudged", "contradiction"))
+BESIDE_LIVE: frozenset[HoldCode] = frozenset(("contradiction", "near-skill"))
+JUDGED: frozenset[HoldCode] = frozenset(("near-tombstone", "unjudged", *BESIDE_LIVE))
 """The holds that rest on likeness alone. Every other one needs a person."""
+
+_MOST_COMPARED_FOR_A_PERSON = 200  # A script that fills a book should not wait for advice.
 
 
 def ruled_reason(ruling: Ruling, other: str, layer: str | None = None) -> str:
@@ -40,6 +43,7 @@ class Gate:
         self._rulings = rulings
         self._draft = draft
         self._index = index
+        self._compared_for_a_person = 0
 
     def judge(self, proposal: Proposal, *, approved: bool = False, judged: bool = False) -> Verdict:
         """A person's approval lifts every hold, but no block."""
@@ -52,9 +56,22 @@ class Gate:
         if ruled and ruled.outcome != "applied":
             return ruled
         if ruled and reasons:
-            reasons = list(filter(None, [self._contradiction(proposal)]))
-        reasons = reasons or list(self._over_budget(proposal))
+            reasons = list(
+                filter(None, [self._contradiction(proposal) or self._agents_rival(proposal)])
+            )
+        reasons = reasons or list(self.over_budget(proposal))
         return Verdict.held(*reasons) if reasons else ruled or Verdict("applied")
+
+    def warning(self, proposal: Proposal) -> str | None:
+        """For a person's new lesson, which goes live where an agent's would wait."""
+        self._compared_for_a_person += 1
+        if self._compared_for_a_person > _MOST_COMPARED_FOR_A_PERSON:
+            return None
+        rival = self._rival(proposal)
+        return rival and (
+            f"{rival.message}; both are live, so run `skillbook reject {rival.near}` if that one "
+            "is wrong, or `skillbook combine` if they say the same"
+        )
 
     def ruled(self, proposal: Proposal) -> Verdict | None:
         """The judge's verdict on the text beside the tombstones. None if it has no say."""
@@ -143,13 +160,14 @@ class Gate:
         contained = list(self._contained(proposal))
         yield from contained
         if proposal.new_advice and not contained:
-            yield from filter(None, [self._repeat(proposal) or self._similar(proposal)])
+            like = self._repeat(proposal) or self._similar(proposal) or self._agents_rival(proposal)
+            yield from filter(None, [like])
         if proposal.new_wording:
             yield from self._missing_headings(proposal)
         if self._draft.policy.review == "all":
             yield HoldReason("review-all", 'this book reviews everything (review = "all")')
 
-    def _over_budget(self, proposal: Proposal) -> Iterator[HoldReason]:
+    def over_budget(self, proposal: Proposal) -> Iterator[HoldReason]:
         """Asked last, because a text that fits is counted as admitted."""
         policy = self._draft.policy
         limited = policy.refine != "manual" and proposal.author.is_agent
@@ -235,6 +253,29 @@ class Gate:
         if not near or near.id in proposal.replaces:
             return None
         return self._about("contradiction", "it seems to contradict", near.id)
+
+    def _agents_rival(self, proposal: Proposal) -> HoldReason | None:
+        return self._rival(proposal) if proposal.author.is_agent and proposal.new_wording else None
+
+    def _rival(self, proposal: Proposal) -> HoldReason | None:
+        def counts(other: str) -> bool:
+            # Learned lessons share templates, so only their signatures tell them apart.
+            is_templated = proposal.mistakes and self._index.get(other).mistakes
+            if is_templated or other in (proposal.skill.id, *proposal.replaces):
+                return False
+            return are_shown_together(proposal.skill, self._draft.entry(other).skill)
+
+        live, text = self._index.similarity(proposal.audience).live, proposal.lesson.text
+        replaced = [
+            self._draft.entry(key).skill.lesson.text
+            for key in proposal.replaces
+            if self._draft.exists(key)
+        ]
+        if other := live.choosing_otherwise(text, replaced, counts):
+            return self._about("contradiction", "it seems to contradict", other)
+        if other := live.nearest(text, replaced, counts):
+            return self._about("near-skill", "it may repeat or correct", other)
+        return None
 
     def _about(self, code: HoldCode, opening: str, other_id: str) -> HoldReason:
         return HoldReason(code, f"{opening} {self._describe(self._index.get(other_id))}", other_id)

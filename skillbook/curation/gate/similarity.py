@@ -14,6 +14,7 @@ from functools import cached_property
 import numpy as np
 
 from skillbook.curation.gate.contradiction import ClaimIndex
+from skillbook.curation.gate.live_lessons import LiveLessons
 from skillbook.errors import EmbedderError
 from skillbook.recall.search.by_words import word_vectors
 from skillbook.recall.search.embedder import Matrix
@@ -57,6 +58,7 @@ class SimilarityCheck:
     ) -> None:
         self._vectors = vectors
         self._claims = ClaimIndex(live)
+        self.live = LiveLessons(vectors, live)
         # Live skills show how alike this book's lessons usually are. IDs are random, so the lowest
         # are a fair sample, and one that seldom changes.
         sample = {id: live[id][:_OPENING_CHARACTERS] for id in heapq.nsmallest(_LIVE_SAMPLE, live)}
@@ -72,6 +74,7 @@ class SimilarityCheck:
     def add_live(self, id: str, text: str) -> None:
         """Note a new live skill, or a live skill's new text."""
         self._claims.add(id, text)
+        self.live.add(id, text)
 
     def add_rejected(self, id: str, text: str) -> None:
         """Note a new tombstone, or another wording of one."""

@@ -3,6 +3,7 @@
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate.proposal import Verdict
 from skillbook.curation.operations.inbox import hold
+from skillbook.domain.actor import Actor
 from skillbook.domain.delta import Archive, Reject, Restore
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.result import Outcome, Result
@@ -22,6 +23,13 @@ def remove(context: WriteContext, op: Archive | Reject, request: WriteRequest) -
     context.draft.record(entry.skill.id, op.op, reason=op.reason, path=path)
     context.reindex(entry.skill.id)
     return _result(op, "applied", entry)
+
+
+def archive_superseded(context: WriteContext, old: CatalogEntry, new_id: str, by: Actor) -> None:
+    context.draft.record(
+        old.skill.id, "archive", by, path=old.folder, cause="superseded", by_skill=new_id
+    )
+    context.reindex(old.skill.id)
 
 
 def restore(context: WriteContext, op: Restore, request: WriteRequest) -> Result:

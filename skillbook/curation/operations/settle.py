@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from skillbook.curation.context import WriteContext, WriteRequest
-from skillbook.curation.gate.gate import JUDGED, ruled_reason
+from skillbook.curation.gate.gate import BESIDE_LIVE, JUDGED, ruled_reason
 from skillbook.curation.gate.proposal import Proposal
 from skillbook.curation.gate.rulings import Comparison, EarlierLesson, Judge, Rulings
 from skillbook.curation.operations.inbox import preview
@@ -15,6 +15,7 @@ from skillbook.domain.delta import Add, Supersede
 from skillbook.domain.delta_parsing import parse_operation
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.result import Result
+from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.errors import InvalidError
 
 _Step = Callable[[WriteContext, InboxEntry, Add, Proposal], Result | None]
@@ -49,6 +50,8 @@ def settle(context: WriteContext, entry_ids: Iterable[str]) -> dict[str, Result]
                 continue
             if result:
                 settled[entry.id] = result
+    if personal := context.opened_personal:
+        settled |= settle(personal, personal.draft.held)
     return settled
 
 
@@ -78,7 +81,7 @@ def _against_tombstones(
         return None  # The gate has just seen these rulings.
     verdict = context.gate.ruled(proposal)
     stands = verdict is None or verdict.outcome == "applied"
-    if (verdict and verdict.outcome == "held") or (stands and "contradiction" in entry.hold_codes):
+    if (verdict and verdict.outcome == "held") or (stands and BESIDE_LIVE & {*entry.hold_codes}):
         return None
     if verdict is None and "unjudged" not in entry.hold_codes:
         return None
@@ -106,13 +109,20 @@ def _against_live_skill(
     ruling = context.rulings.on(Comparison(proposal.new_advice, (earlier,)))
     if ruling.relation in (None, "unsure"):
         return None
-    reason = ruled_reason(ruling, f"the skill {near.id}", draft.other_layer(near.id))
+    layer = draft.other_layer(near.id)
+    # Only a person weighs their own preference against a project's rule.
+    if ruling.relation == "correction" and layer in (PROJECT, PERSONAL):
+        return None
+    if ruling.relation == "different" and any(context.gate.over_budget(proposal)):
+        return None
+    reason = ruled_reason(ruling, f"the skill {near.id}", layer)
     context.release(entry)
     if ruling.relation == "same":
-        draft.record(near.id, "recurrence", author, runs=[run.to_dict() for run in addition.runs])
+        runs = [run.to_dict() for run in addition.runs]
+        context.holder(near.id).draft.record(near.id, "recurrence", author, runs=runs)
         result = Result("add", "duplicate", near.id, reason, near.name)
     elif ruling.relation == "correction":
-        # Not marked as reviewed, so a person's own or pinned skill still waits for a person.
+        # Not marked as reviewed, so the limits on what an agent may replace still hold.
         fields = addition.model_dump(exclude={"op"}, exclude_defaults=True)
         request = WriteRequest(author if author.is_agent else draft.actor, entry.source)
         result = add(context, Supersede(**fields, skill=near.id), request)

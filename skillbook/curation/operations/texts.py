@@ -9,6 +9,7 @@ from skillbook.curation.gate.proposal import Proposal, Verdict
 from skillbook.curation.operations import authoring, unconfirmed
 from skillbook.curation.operations.admit import admit, not_admitted
 from skillbook.curation.operations.combining import absorb, losses
+from skillbook.curation.operations.lifecycle import archive_superseded
 from skillbook.domain import limits
 from skillbook.domain.actor import Audience
 from skillbook.domain.delta import Add, Combine, SkillFields, Supersede, Update
@@ -34,6 +35,8 @@ def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Re
     _require_usable_triggers(skill, op)
     reasons = agent_limits.check_new(skill, author)
     if old:
+        if _is_own_correction(context, old, op, request):
+            old = replace(old, derived=old.derived._replace(written_by_person=False))
         reasons = agent_limits.check_change(old, skill, author, draft.policy, new_meaning=True)
     if unconfirmed.is_unconfirmed(op.runs):
         reasons.insert(0, unconfirmed.REASON)
@@ -58,13 +61,26 @@ def add(context: WriteContext, op: Add | Supersede, request: WriteRequest) -> Re
         # Whoever approves it later has another namespace, so the entry states the author's.
         stated = Audience.of(skill)._asdict() if skill.scope != "global" else {}
         return not_admitted(context, op.model_copy(update=stated), request, proposal, verdict)
+    if not (author.is_agent or request.reviewed or verdict.reason):
+        verdict = replace(verdict, reason=context.gate.warning(proposal))
     if old:
-        draft.record(
-            old.skill.id, "archive", author, path=old.folder, cause="superseded", by_skill=skill_id
-        )
-        context.reindex(old.skill.id)
+        archive_superseded(context, old, skill_id, author)
     remarks = _remarks(op, verdict, old.skill if old else None)
     return Result(op.op, "applied", skill_id, remarks, skill.name)
+
+
+def _is_own_correction(
+    context: WriteContext, old: CatalogEntry, op: Add | Supersede, request: WriteRequest
+) -> bool:
+    """The person has said this in a session, and nobody else has written in the old skill.
+
+    Only `learn` checks the quote behind a basis, so an agent cannot claim one for itself.
+    """
+    if request.source != "learned" or all(run.basis != "stated" for run in op.runs):
+        return False
+    records = context.draft.ledger.records(old.skill.id)
+    writers = {r.actor for r in records if r.kind in ("origin", "edit") and r.by_person}
+    return writers == {str(context.store.git.person)}
 
 
 def add_again(

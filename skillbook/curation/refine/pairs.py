@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from skillbook.curation.gate.choices import choices_in
 from skillbook.curation.gate.contradiction import ClaimIndex
-from skillbook.domain.actor import Audience
+from skillbook.domain.actor import Audience, are_shown_together
 from skillbook.domain.skill import Skill
 from skillbook.errors import EmbedderError
 from skillbook.store.catalog import CatalogEntry
@@ -35,7 +36,22 @@ def contradictions(
             index.remove(rival)
         for other in (*rivals, entry):
             index.add(other.skill.id, _text(other.skill))
-        yield from ((entry, other) for other in rivals if _meet(entry.skill, other.skill))
+        yield from (
+            (entry, other) for other in rivals if are_shown_together(entry.skill, other.skill)
+        )
+    yield from _choosing_differently(entries, fresh)
+
+
+def _choosing_differently(
+    entries: Sequence[CatalogEntry], fresh: Collection[str]
+) -> Iterator[tuple[CatalogEntry, CatalogEntry]]:
+    by_job: dict[object, dict[str, CatalogEntry]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.skill.id in fresh):
+        for job, tool in choices_in(_text(entry.skill)).items():
+            chosen = by_job.setdefault(job, {})
+            others = (chosen[name] for name in chosen if name != tool and entry.skill.id in fresh)
+            yield from ((entry, o) for o in others if are_shown_together(entry.skill, o.skill))
+            chosen.setdefault(tool, entry)
 
 
 def near_duplicates(
@@ -108,13 +124,6 @@ def _are_known_apart(one: CatalogEntry, other: CatalogEntry) -> bool:
     return one.skill.name == other.skill.name or (
         all(mistakes) and mistakes[0].isdisjoint(mistakes[1])
     )
-
-
-def _meet(one: Skill, other: Skill) -> bool:
-    """Whether some agent is shown both on some day."""
-    start = max(one.valid_from or "0000", other.valid_from or "0000")
-    end = min(one.valid_until or "9999", other.valid_until or "9999")
-    return start <= end and Audience.of(one).overlaps(Audience.of(other))
 
 
 def _text(skill: Skill) -> str:

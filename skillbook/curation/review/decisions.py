@@ -3,7 +3,8 @@
 import posixpath
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate.proposal import Proposal
@@ -21,14 +22,16 @@ from skillbook.curation.operations.inbox import (
 )
 from skillbook.curation.operations.queued import QueuedLesson, find_queued, take_back
 from skillbook.curation.operations.routing import holder_of_entry
+from skillbook.curation.review.rivals import Rivals, rivals_in
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain.actor import Actor
 from skillbook.domain.contained_wording import texts_in, texts_in_file
 from skillbook.domain.delta import Operation, Restore
 from skillbook.domain.delta_parsing import Malformed, parse_operation
-from skillbook.domain.inbox_entry import InboxEntry
+from skillbook.domain.inbox_entry import InboxEntry, Keep
 from skillbook.domain.record import EDITED_BY_HAND
 from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.domain.skill_text import SkillText
 from skillbook.domain.splice import with_body, with_metadata
 from skillbook.errors import InvalidError, NotFoundError
@@ -50,13 +53,63 @@ def approve_all(
     *,
     force: bool,
     if_version: str | None,
+    keep: Keep | None = None,
 ) -> DeltaResult:
-    return _each(
-        writer,
-        "approve",
-        ids,
-        lambda context, ref: approve(context, ref, edits, force=force, if_version=if_version),
-    )
+    if keep not in (None, *get_args(Keep)):
+        raise InvalidError(f"keep is {keep!r}; it must be 'new', 'old' or 'both'")
+
+    def act(context: WriteContext, ref: str) -> Result:
+        require_person(context, "approve")
+        require_version(context, ref, if_version)
+        entry = find_waiting(context, ref)
+        rivals = entry and rivals_in(context.draft, entry)
+        accept = partial(approve, context, ref, edits, force=force)
+        if entry and rivals:
+            return _choose(context, entry, rivals, keep, accept)
+        if keep == "old" or (keep == "new" and not entry):
+            raise InvalidError(
+                f"{ref} does not wait beside a live skill, so there is no {keep} one to keep; "
+                "approve, dismiss or reject it"
+            )
+        return accept()
+
+    return _each(writer, "approve", ids, act)
+
+
+def _choose(
+    context: WriteContext,
+    entry: InboxEntry,
+    rivals: Rivals,
+    keep: Keep | None,
+    accept: Callable[[], Result],
+) -> Result:
+    """Without `keep`, the entry is applied as it was proposed."""
+    both_live = entry.operation["op"] == "archive"
+    if keep == ("both" if both_live else "old"):
+        dismiss(context, entry.id)
+        stay = (
+            f"{rivals.old.id} and {rivals.new.id} stay" if both_live else f"{rivals.old.id} stays"
+        )
+        return Result("dismiss", "applied", entry.id, stay)
+    kept, loser = reversed(rivals) if keep == "old" else rivals
+    if both_live and keep:
+        close(context, entry, "review", verdict="approved")
+        result = Result("approve", "applied", kept.id, name=kept.name)
+    else:
+        result = accept()
+    if result.outcome != "applied" or keep == "both" or (both_live and not keep):
+        return result
+    if keep:
+        if loser.layer in (PROJECT, PERSONAL):
+            context = context.holder(loser.id)
+            context.require_own(context.target(loser.id))
+        lifecycle.archive_superseded(
+            context, context.target(loser.id), kept.id, context.draft.actor
+        )
+        note = f"it replaces {loser.id}, which is archived"
+    else:
+        note = f"{loser.id} is live too; to replace it, undo this and approve with `--keep new`"
+    return replace(result, reason="; ".join(filter(None, (result.reason, note))))
 
 
 def dismiss_all(writer: Writer, ids: Sequence[str], reason: str | None) -> DeltaResult:
@@ -69,11 +122,8 @@ def approve(
     edits: Mapping[str, Any] | None = None,
     *,
     force: bool = False,
-    if_version: str | None = None,
 ) -> Result:
     """Apply an inbox entry, with `edits` to its fields; or vouch for a skill."""
-    require_person(context, "approve")
-    require_version(context, ref, if_version)
     entry = find_waiting(context, ref)
     if entry is None and (queued := find_queued(context.store, context.draft, ref)):
         return _approve_queued(context, queued, edits or {})

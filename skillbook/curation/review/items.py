@@ -8,6 +8,7 @@ from typing import Any
 from skillbook.curation.operations.inbox import preview, version_of
 from skillbook.curation.operations.queued import queued_lessons
 from skillbook.curation.review.file_diffs import folder_diff
+from skillbook.curation.review.rivals import rivals_in
 from skillbook.domain.actor import Actor
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.edits import EDITABLE_FIELDS
@@ -41,6 +42,9 @@ class ReviewItem:
     near: Skill | None = None
     near_reason: str | None = None
     """Why `near` was rejected, if it was."""
+    newer: Skill | None = None
+    older: Skill | None = None
+    """Both are set if one lesson seems to replace another, and `approve` takes `keep`."""
     others: tuple[Skill, ...] = ()
     """For a combine, the skills that would go to the archive."""
     diff: str = ""
@@ -62,6 +66,7 @@ class ReviewItem:
 
     def to_dict(self) -> dict[str, Any]:
         skills = {"skill": self.skill, "proposed": self.proposed, "near": self.near}
+        skills |= {"newer": self.newer, "older": self.older}
         shown = {key: skill and skill.to_dict() for key, skill in skills.items()}
         return asdict(self) | shown | {"others": [skill.to_dict() for skill in self.others]}
 
@@ -133,6 +138,7 @@ def _held_item(draft: Draft, entry: InboxEntry) -> ReviewItem:
     ]
     evidence += [{"reason": entry.operation["reason"]}] if entry.operation.get("reason") else []
     diffs = (text_diff(skill, proposed), folder_diff(draft, entry)) if proposed else ()
+    newer, older = rivals_in(draft, entry) or (None, None)
     return ReviewItem(
         id=entry.id,
         op=entry.operation["op"],
@@ -142,6 +148,8 @@ def _held_item(draft: Draft, entry: InboxEntry) -> ReviewItem:
         skill=skill,
         proposed=proposed,
         near=near,
+        newer=newer,
+        older=older,
         near_reason=rejections[-1].get("reason") if rejections else None,
         others=tuple(
             draft.entry(i).skill for i in entry.operation.get("skills", [])[1:] if draft.exists(i)
