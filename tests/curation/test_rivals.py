@@ -53,9 +53,9 @@ def test_one_delta_cannot_bring_both(agent):
 
 def test_lessons_that_no_agent_is_shown_together_are_not_compared(book, agent):
     book.add(OLD, valid_until="2998-12-31")
-    book.add("Use npm", scope="shared", namespace="web")
+    book.add("Use npm", scope="agent-shared", namespace="web")
     assert agent.add(NEW, valid_from="2999-01-01").outcome == "applied"
-    assert book.as_agent("api", "api").add("Use pnpm", scope="shared").outcome == "applied"
+    assert book.as_agent("api", "api").add("Use pnpm").outcome == "applied"
 
 
 def test_an_edit_is_held_only_if_it_brings_the_likeness(book, agent, pair):

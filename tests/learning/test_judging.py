@@ -126,7 +126,8 @@ def test_several_lessons_share_a_call_which_is_made_without_the_lock(
 ):
     def rule(request):
         with filelock.FileLock(next(book.path.rglob("write.lock")), timeout=0):
-            verdicts = enumerate(("same", "correction", "unsure"), 1)
+            # The fourth is about two of these lessons, which the trial took to be live.
+            verdicts = enumerate(("same", "correction", "unsure", "different"), 1)
             return {"rulings": [{"lesson": n, "verdict": v, "earlier": 1} for n, v in verdicts]}
 
     server.play({"rulings": [{"lesson": 1, "verdict": "different"}]}, rule)
@@ -134,7 +135,7 @@ def test_several_lessons_share_a_call_which_is_made_without_the_lock(
     for dry_run in (True, False):
         results = agent.apply(delta, dry_run=dry_run).results
         assert [result.outcome for result in results] == ["blocked", "applied", "held"]
-    assert len(server.requests) == 2  # The reply that left two out was asked for again.
+    assert len(server.requests) == 2  # The reply that left some out was asked for again.
 
 
 @pytest.mark.parametrize("fault", ["refused", "nonsense", "cap"])

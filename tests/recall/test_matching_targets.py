@@ -61,6 +61,22 @@ def test_no_rewording_or_related_lesson_is_taken_for_a_contradiction(vectors, fa
     assert [text for text in texts if resemblance.contradicted(text)] == []
 
 
+def test_an_agents_corrections_and_repeats_wait_and_related_lessons_do_not(vectors, families):
+    check = SimilarityCheck(vectors, {id: f["lesson"] for id, f in families.items()}, {})
+    rules = (check.live.choosing_otherwise, check.live.nearest)
+
+    def going_live(kind, most=None):
+        texts = (text for family in families.values() for text in family[kind][:most])
+        return sum(
+            not (check.contradicted(text) or any(rule(text, (), bool) for rule in rules))
+            for text in texts
+        )
+
+    assert going_live("correction") <= 20
+    assert going_live("same", 1) <= 3
+    assert going_live("related") >= 0.85 * len(families)
+
+
 def test_search_finds_lessons_and_ignores_other_topics(vectors, families, shared_data):
     skills = tuple(
         Skill(id=str(number), name=str(number), description=f["lesson"], body=f["lesson"])

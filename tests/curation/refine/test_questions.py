@@ -7,9 +7,10 @@ REWORDED = "When an upload fails, retry it using exponential backoff."
 
 
 @pytest.fixture
-def pair(agent):
+def pair(agent, from_a_branch):
+    """The gate would hold the rewording, so it comes from a clone that lacks the first."""
     agent.add("Quote every path in a shell script.")
-    return agent.add(RETRY).id, agent.add(REWORDED).id
+    return agent.add(RETRY).id, from_a_branch(lambda c: c.as_agent("b").add(REWORDED)).id
 
 
 def test_a_near_duplicate_waits_and_approval_keeps_the_evidence(book, pair, vote):
@@ -80,7 +81,7 @@ def test_questions_that_are_moot_or_asked_twice_are_withdrawn(book, pair, git, t
 
 def test_without_the_embedder_words_find_the_pairs_and_it_says_so(book, agent, monkeypatch, caplog):
     agent.add("Rotate the server logs weekly.")
-    agent.add("Logs of servers are rotated weekly.")
+    book.add("Logs of servers are rotated weekly.")
     agent.add("Pin the versions of dependencies.")
     agent.add("Deploys are frozen.", valid_until="2020-01-01")
     monkeypatch.setenv("SKILLBOOK_EMBEDDER", str(book.path))
@@ -95,7 +96,7 @@ def test_always_asks_about_what_each_delta_brings(book, agent, set_policy):
     set_policy(refine="always")
     agent.add(RETRY)
     assert book.review() == []
-    agent.add(REWORDED)
+    book.add(REWORDED)
     assert [item.op for item in book.review()] == ["combine"]
 
     book.undo(book.log()[0].delta)
