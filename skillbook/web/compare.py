@@ -40,6 +40,8 @@ def passages(old: str, new: str) -> list[tuple[int, Markup, Markup]]:
     found = []
     for group in SequenceMatcher(None, before, after).get_grouped_opcodes(1):
         (_, old_start, _, start, _), (_, _, old_end, _, end) = group[0], group[-1]
+        if group[0][0] == "equal" and not after[start].strip():
+            old_start, start = old_start + 1, start + 1
         sides = "\n".join(before[old_start:old_end]), "\n".join(after[start:end])
         found.append((start + 1, *compare(*sides, brief=True)))
     return found

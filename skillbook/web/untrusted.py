@@ -72,7 +72,7 @@ def markdown(text: str, bundle: Bundle | None = None) -> Markup:
     """Markdown drops some things that an agent would still read. Such a block shows as source."""
     lines = _with_whole_rows(reveal(text))
     tokens, html = _MARKDOWN.parse("\n".join(lines)), ""
-    env = {"links": [], "anchors": Counter(), "bundle": bundle}
+    env: dict[str, Any] = {"links": [], "anchors": Counter(), "bundle": bundle}
     starts = [at for at, token in enumerate(tokens) if token.map and not token.level]
     first_lines = [0, *((tokens[at].map or [0])[0] for at in starts[1:]), len(lines)]
     for (start, end), (first, last) in zip(

@@ -66,6 +66,16 @@ def test_an_undone_approval_is_no_deletion_here_or_in_a_clone(book, cli, git, tm
         assert [skill.body for skill in each.list(state="all")] == [TAGS]
 
 
+@pytest.mark.parametrize("layer", ["project", "personal"])
+def test_undo_puts_it_back_on_a_branch_and_in_the_personal_book(book, git, layer):
+    git(book.path, "switch", "-c", "topic")
+    entry = book.add(SCREENED, layer=layer).id
+    before = everything(book)
+    for verdict in (book.approve, book.reject, book.approve):
+        book.undo(verdict(entry).delta)
+        assert everything(book) == before
+
+
 def test_the_undo_of_a_verdict_can_be_undone(book):
     entry = hold_folder(book)
     for verdict in (book.approve, book.reject):

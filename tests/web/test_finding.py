@@ -83,6 +83,15 @@ def test_a_notice_names_the_lesson_and_what_became_of_it(book, site):
     assert "Rejected tags, as was requested" in notice("approve", agent.reject("tags"))
 
 
+def test_a_request_to_stop_shows_what_it_would_stop(book, site):
+    book.add("Use pnpm.", name="pnpm", when=[{"command": "npm"}])
+    book.as_agent("coder").update("pnpm", stop=True)
+    assert "The command npm" in site.get("/").text.partition("Would stop on")[2]
+    assert names(site.get("/skills", status="stop")) == []
+    site.post("/act", action="approve", id=book.review()[0].id)
+    assert names(site.get("/skills", status="stop")) == ["pnpm"]
+
+
 def test_an_entry_that_is_edited_into_a_duplicate_is_kept(book, site):
     book.add("Sign release tags.")
     entry = book.add("Attach @notes.md to each release.").id
