@@ -17,7 +17,7 @@ _WORDS_AROUND = 16
 def compare(old: str, new: str, *, brief: bool = False) -> tuple[Markup, Markup]:
     """Texts that share little stay plain, since marking nearly every word would say nothing.
 
-    `brief` leaves out the middle of a long stretch that they share.
+    `brief` always marks, and leaves out the middle of a long stretch that they share.
     """
     before, after = _PIECE.findall(old), _PIECE.findall(new)
     by_line = max(len(before), len(after)) > _MOST_WORDS
@@ -26,7 +26,7 @@ def compare(old: str, new: str, *, brief: bool = False) -> tuple[Markup, Markup]
     keys = [[piece.rstrip(" \n") for piece in side] for side in (before, after)]
     matcher = SequenceMatcher(None, keys[0], keys[1], autojunk=by_line)
     changes = matcher.get_opcodes()
-    if matcher.ratio() < _ALIKE and any(change[0] == "replace" for change in changes):
+    if not brief and matcher.ratio() < _ALIKE and any(change[0] == "replace" for change in changes):
         return marked(old), marked(new)
     return (
         Markup().join(_span(before[i:j], "del", how, brief) for how, i, j, _, _ in changes),

@@ -22,7 +22,8 @@ def hold_folder(book):
 
 
 def hold(book, kind):
-    skill, agent = book.add(TAGS).id, book.as_agent("coder")
+    agent = book.as_agent("coder")
+    skill = agent.add(TAGS).id
     if kind == "folder":
         return hold_folder(book)
     target = {"add": {}, "combine": {"skills": [skill, kind == "combine" and book.add(RETRY).id]}}

@@ -9,7 +9,7 @@ from skillbook.curation.context import WriteContext
 from skillbook.curation.operations.inbox import name_of
 from skillbook.domain.derived_state import DerivedState, in_force
 from skillbook.domain.inbox_entry import InboxEntry
-from skillbook.domain.record import UNDO_OF, Record
+from skillbook.domain.record import Record
 from skillbook.domain.skill_text import SkillText
 from skillbook.errors import InvalidError
 from skillbook.git.changes import Blob
@@ -36,9 +36,7 @@ def made_by_verdicts(context: WriteContext, records: list[Record]) -> set[str]:
 
 def has_changed_since(draft: Draft, origin: Record) -> bool:
     return any(
-        record.kind in _LATER_WORK
-        and record.get("delta") != origin.get("delta")
-        and not record.get("reason", "").startswith(UNDO_OF)
+        record.kind in _LATER_WORK and record.get("delta") != origin.get("delta")
         for record in in_force(draft.ledger.records(origin.skill))
     )
 

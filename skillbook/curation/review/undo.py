@@ -127,6 +127,8 @@ def _undo_skill(
             if result.outcome == "blocked":
                 raise InvalidError(f"{name} cannot have its old text back: {result.reason}")
     targets = [record.id for record in records if record.kind not in _LASTING]
+    # Whoever puts an old text back has neither written it nor vouched for it.
+    targets += [r.id for r in draft.ledger.added.get(skill_id, ()) if r.kind == "edit"]
     if added:
         targets = [record.id for record in records if record.kind == "reject"]
     if targets:
