@@ -103,7 +103,7 @@ def _request_line(request: "RequestResult | None") -> str:
         return f"Updated {request.url}" if request.pushed else f"Nothing is new in {request.url}"
     done = f"Pushed {request.branch}" if request.pushed else f"Nothing is new for {request.branch}"
     where = f" at {request.url}" if request.url else " on the remote's own pages."
-    return f"{done}. If it has no request yet, open one{where}"
+    return f"{done}. See or open its request{where}"
 
 
 def _report(result: "MergeResult", as_json: bool, done: str) -> None:

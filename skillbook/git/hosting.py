@@ -116,7 +116,12 @@ class GitHub(GitHost):
         return self._pr("create", *options, "--body-file", "-", stdin=text).strip().split("\n")[-1]
 
     def update(self, number: int, text: str) -> None:
-        self._pr("edit", str(number), "--body-file", "-", stdin=text)
+        try:
+            self._pr("edit", str(number), "--body-file", "-", stdin=text)
+        except HostError:  # An older gh also asks for classic projects, which GitHub refuses.
+            options = ("--hostname", self.name, "--method", "PATCH", "--input", "-")
+            path = f"repos/{self.project}/pulls/{number}"
+            self._run("api", path, *options, stdin=json.dumps({"body": text}))
 
     def _pr(self, *arguments: str, stdin: str = "") -> str:
         return self._run("pr", *arguments, "--repo", f"{self.name}/{self.project}", stdin=stdin)
@@ -181,9 +186,10 @@ def web_address(url: str) -> tuple[str, str, str] | None:
         return None
     if parts.scheme in ("http", "https"):
         return parts.scheme, f"{name}:{port}" if port else name, project
-    # These two hosts also take SSH on port 443, under other names.
-    name = re.sub(r"^(ssh|altssh)\.(?=git(hub|lab)\.com$)", "", _behind_alias(name))
-    return "https", name, project
+    # The two public hosts also take SSH on port 443, under other names.
+    real = _behind_alias(name)
+    public = re.fullmatch(r"(?:ssh\.|altssh\.)?(git(?:hub|lab)\.com)", real)
+    return "https", public[1] if public else name if "." in name else real, project
 
 
 def _behind_alias(name: str) -> str:

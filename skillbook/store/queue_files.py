@@ -6,7 +6,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -87,6 +87,17 @@ class QueueFiles:
         for path in paths:
             write_blob(self._old, path, None)
             write_blob(self._new, path, None)
+        self._mark()
+
+    def rewrite(self, change: Callable[[str, bytes], tuple[str, bytes]]) -> None:
+        """`change` gives each file's new path and content."""
+        for root in (self._old, self._new):
+            for path in _paths_in(root):
+                if blob := read_blob(root / path):
+                    new_path, data = change(path, blob.data)
+                    write_blob(root, new_path, Blob(data, blob.mode))
+                    if new_path != path:
+                        write_blob(root, path, None)
         self._mark()
 
     def _mark(self) -> None:

@@ -99,6 +99,16 @@ def test_a_queued_edit_merges_with_a_later_commit(book, tools):
     assert book.get(skill).body == LONG.replace("Warm", "Fill") + "\n\nTell the team."
 
 
+def test_a_purge_reaches_the_queue(book, tools):
+    propose(tools, "Ask Zebulon Quartermain before rotating the log files.")
+    book.purge("Zebulon Quartermain")
+    assert "rotating" in book.list()[0].body
+    book.commit_queued()
+    paths = [path for path in book.path.rglob("*") if "objects" not in path.parts]
+    assert not [p for p in paths if p.is_file() and b"zebulon" in p.read_bytes().lower()]
+    assert not [p for p in paths if "zebulon" in p.name]
+
+
 def test_reports_that_the_first_release_queued_are_taken_in(book, session, git):
     folder = book._store.local_folder / "outbox"
     folder.mkdir(parents=True)

@@ -264,6 +264,33 @@ def test_a_lesson_from_another_branch_is_not_withdrawn(new_team, git):
     assert team.request().branch == branch and team.lessons(branch) == {PHOTOS, UTC}
 
 
+def test_committing_the_queue_does_not_go_around_the_review(new_team, git):
+    team = new_team(in_tree=True)
+    removed = team.learn(JITTER)
+    team.learn(QUOTING)
+    branch = team.request().branch
+    team.change(branch, removed)
+    team.merge(branch)
+    git(team.book.path, "pull")
+    later = team.learn(UTC)
+    assert [result.id for result in team.book.commit_queued().results] == [later]
+    assert team.book.sync().pushed
+    assert team.lessons("main", "all") == bodies(team.book) == {QUOTING, UTC}
+
+
+def test_two_peoples_requests_merge_without_a_conflict(new_team, git):
+    team = new_team(in_tree=False)
+    git(team.top, "clone", "remote.git", "other")
+    branches = []
+    for book, text in ((team.book, JITTER), (Book.open(team.top / "other"), UTC)):
+        book.add(text)
+        book.vote(team.known, "helpful")
+        branches.append(book.sync(request=True).request.branch)
+    for branch in reversed(branches):
+        team.merge(branch)
+    assert team.lessons("main") == {JITTER, UTC} and team.at("main").get(team.known).helpful == 2
+
+
 def test_personal_lessons_are_in_no_request(team, git):
     team.book.add(PHOTOS, about="person")
     Tools(team.book.as_agent("coder")).propose_lesson(UTC, about="person")

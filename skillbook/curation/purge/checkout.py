@@ -104,6 +104,7 @@ def clean_local_data(store: Store, cleaner: FileCleaner, *, dry_run: bool = Fals
 
     if not dry_run:
         refresh_links(store)  # First, while its list still has the old names.
+        store.queue.files.rewrite(cleaner.clean)  # A folder may be named after the text.
     held, common = 0, store.git.repository.common_dir
     for file in (*common.glob("skillbook/**/*"), *common.glob("worktrees/*/skillbook/**/*")):
         if file.suffix == ".lock" or file.is_symlink() or not file.is_file():

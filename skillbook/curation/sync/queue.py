@@ -1,5 +1,6 @@
 """Empty the queue: into a commit when a person says so, or as its files reach the trunk."""
 
+import logging
 from collections.abc import Mapping
 
 from skillbook.curation.operations.queued import queued_lessons
@@ -34,11 +35,12 @@ def commit_queue(writer: Writer, *, dry_run: bool = False) -> DeltaResult:
     if store.with_queue() is store:
         return DeltaResult()
     if dry_run:
-        return DeltaResult(_waiting(writer))
+        return DeltaResult(_results(writer, _to_commit(store)[0]))
     with writer.locked() as locked:
         store.refuse_if_unwritable()
         locked.catch_up()
-        results, (queued, kept) = _waiting(writer), _without_withheld(store)
+        queued, kept = _to_commit(store)
+        results = _results(writer, queued)
         sides = queue_sides(store.git, store.git.tree("HEAD"), queued)
         merged = Merger(locked).take(sides, "Commit what agents have queued")
         queue.files.save(store.root, kept)
@@ -74,39 +76,50 @@ def forget_published(store: Store, state: RequestState, trunk: str) -> None:
     state.save(store)
 
 
-def _without_withheld(store: Store) -> tuple[dict[str, QueuedFile], FileChanges]:
-    """The files to commit, and the records that stay queued because nobody else may get them."""
+def _to_commit(store: Store) -> tuple[dict[str, QueuedFile], FileChanges]:
+    """The files to commit, and a file of the records that stay queued.
+
+    What a request has sent must arrive through its review, and nobody gets what is withheld.
+    """
+    state, layout = RequestState.load(store) or RequestState(), store.layout
+    catalog, committed = store.queue.new_catalog(), store.new_catalog().entries
     queued, kept = store.queue.files.files(), FileChanges()
-    withheld = withheld_skills(store.queue.new_catalog(), store.new_catalog().entries)
-    for path in files_of(store.layout, withheld.values(), queued):
+    sent = queued.keys() & state.files.keys()
+    skills = withheld_skills(catalog, committed)
+    skills |= {
+        k: e.skill
+        for k, e in catalog.entries.items()
+        if e.skill.path in sent and k not in committed
+    }
+    if sent:
+        logging.getLogger("skillbook").warning(
+            "what was sent in a request is not committed here; it arrives with the trunk"
+        )
+    for path in sent | files_of(layout, skills.values(), queued):
         del queued[path]
     for path, (old, new) in queued.items():
-        records = parse_records(new.data)[0] if new and holds_records(store.layout, path) else []
-        if theirs := [record for record in records if record.skill in withheld]:
-            rest = [record for record in records if record.skill not in withheld]
+        records = parse_records(new.data)[0] if new and holds_records(layout, path) else []
+        if staying := [r for r in records if r.skill in skills or r.id in state.records]:
+            rest = [record for record in records if record not in staying]
             queued[path] = QueuedFile(old, Blob(format_records(rest)) if rest else None)
-            kept.write(store.layout.unmerged(new_id("dlt")), format_records(theirs))
+            kept.write(layout.unmerged(new_id("dlt")), format_records(staying))
     return queued, kept
 
 
-def _waiting(writer: Writer) -> tuple[Result, ...]:
+def _results(writer: Writer, files: Mapping[str, QueuedFile]) -> tuple[Result, ...]:
     queue = writer.store.queue
     draft = Draft(queue.new_catalog(), writer.actor())
     results = [
         Result("update" if committed else "add", "applied", e.skill.id, name=e.skill.name)
         for e, committed, _ in queued_lessons(queue, draft)
+        if e.skill.path in files
     ]
-    for path, held in draft.catalog.inbox_files.items():
-        if path in queue.layout.queued:
+    for path, (_, new) in files.items():
+        if new and (held := draft.catalog.inbox_files.get(path)):
             results.append(Result(held.operation["op"], "held", held.id, held.reason))
-    for path, records in draft.ledger.unmerged_files.items():
-        for record in records if path in queue.layout.queued else ():
-            is_shared = record.get("cause") not in ("declined", "moved")
-            if (
-                record.kind in ("vote", "archive", "reject")
-                and is_shared
-                and draft.exists(record.skill)
-            ):
+        records = parse_records(new.data)[0] if new and holds_records(draft.layout, path) else []
+        for record in records:
+            if record.kind in ("vote", "archive", "reject") and draft.exists(record.skill):
                 name = draft.entry(record.skill).skill.name
                 results.append(Result(record.kind, "applied", record.skill, name=name))
     return tuple(results)
