@@ -99,6 +99,14 @@ def test_a_queued_edit_merges_with_a_later_commit(book, tools):
     assert book.get(skill).body == LONG.replace("Warm", "Fill") + "\n\nTell the team."
 
 
+def test_a_commit_of_the_queue_can_be_undone(book, tools):
+    skill = book.as_agent("coder").add(LONG).id
+    tools.propose_change(skill, "It lacked a step.", content=f"{LONG}\n\nTell the team.")
+    tools.finish_task("success", helpful=[skill], lessons=[UTC])
+    assert book.undo(book.commit_queued().delta).ok
+    assert [(skill.body, skill.helpful) for skill in book.list()] == [(LONG, 0)]
+
+
 def test_a_purge_reaches_the_queue(book, tools):
     propose(tools, "Ask Zebulon Quartermain before rotating the log files.")
     book.purge("Zebulon Quartermain")

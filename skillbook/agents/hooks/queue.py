@@ -49,7 +49,11 @@ def learn_queued(
             if reports[-1].stopped:
                 break
     sent = LearnReport(
-        learned, results=delivered, operations=tuple({} for _ in delivered), commit=committed.commit
+        learned,
+        results=delivered,
+        operations=tuple({} for _ in delivered),
+        commit=committed.commit,
+        delta=committed.delta,
     )
     return reduce(_joined, reports, sent)
 

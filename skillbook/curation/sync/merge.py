@@ -69,16 +69,16 @@ class Merger:
             )
             checkout.resolve_settings(git, sides, merged)
             return self.finish("merge", sides, merged)
-        return self._commit(changes, sides, merged, subject, [theirs])
+        return self._commit(changes, sides, merged, subject, new_id("dlt"), [theirs])
 
-    def take(self, sides: MergeSides, subject: str) -> MergeResult:
+    def take(self, sides: MergeSides, subject: str, delta: str) -> MergeResult:
         """Merge files that are in no commit. Our side is HEAD."""
         git = self._git
         merged = TreeMerge(git, self._store.layout, sides).run()
         changes = checkout.changes_from(git, sides.trees.ours, merged).below(git.prefix)
         if not (changes.files or merged.overruled):
             return MergeResult()
-        return self._commit(changes, sides, merged, subject, [])
+        return self._commit(changes, sides, merged, subject, delta, [])
 
     def _commit(
         self,
@@ -86,11 +86,12 @@ class Merger:
         sides: MergeSides,
         merged: MergedTree,
         subject: str,
+        delta: str,
         merging: list[str],
     ) -> MergeResult:
         git, status = self._git, self._status_before(changes)
         written = [path.removeprefix(git.prefix) for path in changes.files]
-        message = commit_message(subject, (), new_id("dlt"), self._writer.actor())
+        message = commit_message(subject, (), delta, self._writer.actor())
         commit = self._transaction.at_top().commit(
             changes,
             message,

@@ -1,6 +1,7 @@
 """Empty the queue: into a commit when a person says so, or as its files reach the trunk."""
 
 import logging
+import re
 from collections.abc import Mapping
 
 from skillbook.curation.operations.queued import queued_lessons
@@ -15,10 +16,13 @@ from skillbook.git.objects import store_files
 from skillbook.git.runner import Git
 from skillbook.store.book_files import book_files, files_of, holds_records, record_files, records_in
 from skillbook.store.draft import Draft
+from skillbook.store.layout import Layout, is_within
 from skillbook.store.merge.sides import MergeSides, ThreeWay, Tree, changed
 from skillbook.store.queue_files import QueuedFile
 from skillbook.store.request_state import RequestState
 from skillbook.store.store import Store
+
+_DELTA_ID = re.compile(rb'(?m)("delta": "|^delta: )dlt-\w+')
 
 
 def queue_sides(git: Git, head: Tree, queued: Mapping[str, QueuedFile]) -> MergeSides:
@@ -41,12 +45,16 @@ def commit_queue(writer: Writer, *, dry_run: bool = False) -> DeltaResult:
         locked.catch_up()
         queued, kept = _to_commit(store)
         results = _results(writer, queued)
-        sides = queue_sides(store.git, store.git.tree("HEAD"), queued)
-        merged = Merger(locked).take(sides, "Commit what agents have queued")
+        delta = new_id("dlt")
+        files = {
+            path: _as_part_of(delta, store.layout, path, file) for path, file in queued.items()
+        }
+        sides = queue_sides(store.git, store.git.tree("HEAD"), files)
+        merged = Merger(locked).take(sides, "Commit what agents have queued", delta)
         queue.files.save(store.root, kept)
         queue.files.forget(queued)
     noted = (result for result in merged.results if result.op not in ("fold", "settle"))
-    return DeltaResult((*results, *noted), merged.commit)
+    return DeltaResult((*results, *noted), merged.commit, merged.commit and delta)
 
 
 def forget_published(store: Store, state: RequestState, trunk: str) -> None:
@@ -104,6 +112,13 @@ def _to_commit(store: Store) -> tuple[dict[str, QueuedFile], FileChanges]:
             queued[path] = QueuedFile(old, Blob(format_records(rest)) if rest else None)
             kept.write(layout.unmerged(new_id("dlt")), format_records(staying))
     return queued, kept
+
+
+def _as_part_of(delta: str, layout: Layout, path: str, file: QueuedFile) -> QueuedFile:
+    """One commit is one delta, so that `undo` takes it back."""
+    if file.new and any(is_within(path, layout.folder(f)) for f in ("unmerged", "runs", "inbox")):
+        return file._replace(new=Blob(_DELTA_ID.sub(rb"\1" + delta.encode(), file.new.data)))
+    return file
 
 
 def _results(writer: Writer, files: Mapping[str, QueuedFile]) -> tuple[Result, ...]:
