@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from skillbook.curation.context import WriteContext
-from skillbook.curation.sync.holds import hold_near_tombstones, hold_overruled
+from skillbook.curation.holding.merges import hold_near_tombstones, hold_overruled
+from skillbook.curation.holding.rejected import hold_rejected_wording, hold_reworded_edits
 from skillbook.curation.sync.reconcile import reconcile
-from skillbook.curation.sync.rejected import hold_rejected_wording, hold_reworded_edits
 from skillbook.curation.worktree.hand_edits import take_hand_edits
 from skillbook.curation.writer import LockedWriter, PlanResult, Writer
 from skillbook.domain.ids import new_id

@@ -7,8 +7,8 @@ from skillbook.curation.adoption import with_identity
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate import agent_limits
 from skillbook.curation.gate.proposal import Proposal, Verdict
+from skillbook.curation.holding.rejected import hold_rejected_wording
 from skillbook.curation.operations.admit import admit, not_admitted
-from skillbook.curation.sync.rejected import hold_rejected_wording
 from skillbook.curation.worktree.data_files import take_data_files
 from skillbook.curation.worktree.deletions import tombstone_deleted
 from skillbook.curation.worktree.edited_counters import record_counters

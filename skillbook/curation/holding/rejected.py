@@ -5,7 +5,7 @@ from itertools import islice
 
 from skillbook.curation.context import WriteContext
 from skillbook.curation.gate.proposal import added_lines
-from skillbook.curation.sync.holds import CLOSE, edit_entry_id, hold_edit, hold_skill
+from skillbook.curation.holding.merges import CLOSE, edit_entry_id, hold_edit, hold_skill
 from skillbook.domain.actor import Audience
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.result import Result

@@ -1,0 +1,1 @@
+"""Hold for a person what git has brought in around the gate."""
