@@ -1,47 +1,32 @@
-"""A Pydantic AI agent that consults a book and reports to it.
+"""A Pydantic AI agent that learns: python examples/pydantic_ai_agent.py PROVIDER:MODEL PROMPT"""
 
-    python examples/pydantic_ai_agent.py MODEL TASK
-
-MODEL is any that Pydantic AI knows, as `provider:name`. The book is SKILLBOOK_BOOK, else the
-nearest one.
-"""
-
+import asyncio
 import sys
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from datetime import date
 
 from pydantic_ai import Agent, ModelRetry
-from pydantic_ai.models import Model
 
-from skillbook import Book, SkillbookError, Tools
-
-
-def with_retry(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Let the model read a refusal and try again, where an exception would end the run."""
-
-    @wraps(function)
-    def tool(**arguments: Any) -> Any:
-        try:
-            return function(**arguments)
-        except SkillbookError as error:
-            raise ModelRetry(str(error)) from error
-
-    return tool
+from skillbook import Book
+from skillbook.adapters.pydantic_ai import SkillbookCapability
 
 
-def solve(model: Model | str, book: Book, task: str) -> str:
-    tools = Tools(book)  # A new one for each task, so that each task has one vote.
-    agent = Agent(
-        model,
-        instructions=tools.instructions,
-        tools=[with_retry(function) for function in tools.functions()],
-        retries=3,
-    )
-    return agent.run_sync(task).output
+def change_booking(booking: str, day: str) -> str:
+    """Move a booking to another day."""
+    try:
+        return f"Booking {booking} is now on {date.fromisoformat(day)}."
+    except ValueError as error:
+        raise ModelRetry(str(error)) from error
+
+
+async def solve(model, book: Book, prompt: str) -> str:
+    agent = Agent(model, tools=[change_booking], capabilities=[SkillbookCapability()])
+    async with book.task(prompt) as task:
+        result = await agent.run(prompt, instructions=task.playbook)
+        task.finish(result, outcome="success")
+    return result.output
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 3:
         sys.exit(__doc__)
-    print(solve(sys.argv[1], Book.open(agent="assistant"), sys.argv[2]))
+    print(asyncio.run(solve(sys.argv[1], Book.open(agent="support"), sys.argv[2])))

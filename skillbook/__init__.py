@@ -1,7 +1,7 @@
 """Agents learn from finished work into a git-backed book of skills; people stay in charge.
 
-The public API is the names in `__all__`, and `skillbook.lint`. Every other module is private and
-may change in any release. Each name loads on first use, so that hooks start quickly.
+The public API is the names in `__all__`, `skillbook.lint` and `skillbook.adapters`. Every other
+module is private and may change. Each name loads on first use, so that hooks start quickly.
 """
 
 TYPE_CHECKING = False  # Importing `typing` for this would slow every hook.
@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from skillbook.recall.provenance import Provenance
     from skillbook.recall.stats import RunNote, SectionSize, Stats, VotesIn
     from skillbook.store.history import LogEntry
+    from skillbook.tasks.task import AgentTask
     from skillbook.tools.toolbox import Tools
     from skillbook.triggers.query import TriggeredSkill
 
@@ -57,6 +58,7 @@ __all__ = [
     "AdaptOptions",
     "Adaptation",
     "AddOptions",
+    "AgentTask",
     "Answer",
     "ApproveOptions",
     "Attempt",
@@ -146,6 +148,7 @@ _NAMES_BY_MODULE = {
     "recall.provenance": "Provenance",
     "recall.stats": "RunNote SectionSize Stats VotesIn",
     "store.history": "LogEntry",
+    "tasks.task": "AgentTask",
     "tools.toolbox": "Tools",
     "triggers.query": "TriggeredSkill",
 }

@@ -54,6 +54,7 @@ if TYPE_CHECKING:
     from skillbook.recall.provenance import Provenance
     from skillbook.recall.stats import RunNote, Stats
     from skillbook.store.history import LogEntry
+    from skillbook.tasks.task import AgentTask
     from skillbook.triggers.query import TriggeredSkill
 
 PathLike = str | os.PathLike[str]
@@ -428,22 +429,39 @@ class Book:
 
     def learn(
         self,
-        runs: Source | Iterable[Source],
+        runs: Source | Iterable[Source] | object,
         *,
         outcome: RunOutcome | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
         **options: Unpack[LearnOptions],
     ) -> LearnReport:
-        """Learn from files, folders, `Run`s or plain dicts. `outcome` fills a missing one."""
-        from skillbook.domain.run import Run
-        from skillbook.learning.learn import learn
+        """Learn from files, folders, `Run`s, plain dicts, or a framework's results or messages.
 
-        is_one = isinstance(runs, str | os.PathLike | Run | Mapping)
-        sources = cast("Iterable[Source]", [runs] if is_one else runs)
+        `outcome` fills a missing one.
+        """
+        from skillbook.learning.learn import learn
+        from skillbook.learning.traces.objects import is_one_run
+
+        sources = cast("Iterable[Source]", [runs] if is_one_run(runs) else runs)
         return learn(
             self._writer, sources, outcome=outcome, dry_run=dry_run, progress=progress, **options
         )
+
+    def task(self, description: str, *, id: str | None = None, wait: bool = True) -> AgentTask:
+        """For `with` or `async with`: gives an agent its lessons, then learns from what it did.
+
+        Without `wait`, the block ends once the task is in the queue, before its commit.
+        """
+        from skillbook.tasks.task import AgentTask
+
+        return AgentTask(self, description, id, wait)
+
+    def flush(self) -> LearnReport:
+        """Learn now from every task that waits in the queue, also those of a killed process."""
+        from skillbook.tasks.queue import TaskQueue
+
+        return TaskQueue(self).learn()
 
     def adapt(self, tasks: TaskSource, **options: Unpack[AdaptOptions]) -> Adaptation:
         """Do the tasks with the book and learn from them."""

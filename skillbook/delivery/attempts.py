@@ -28,6 +28,8 @@ class CallAttempt:
     shown_before: set[str] = field(default_factory=set)
     """Those that it fired and that the agent could have heeded."""
     stopped_by: set[str] = field(default_factory=set)
+    had: tuple[str, ...] = ()
+    """All the lessons that the agent had been shown when it sent the call."""
 
 
 def attempts_in(events: Sequence["Event"]) -> list[CallAttempt]:
@@ -42,6 +44,7 @@ def attempts_in(events: Sequence["Event"]) -> list[CallAttempt]:
         if kind == "call" or (kind == "result" and (not attempt or attempt.ended < place)):
             step = Step("tool", tool=event["tool"], arguments=event["arguments"])
             attempt = latest[name] = CallAttempt(*name, step, event["paths"], place)
+            attempt.had = tuple(id for id, by in lessons.items() if not by or by.ended < place)
             attempts.append(attempt)
             brought_by += ((attempt, id, lessons[id]) for id in event["fired"] if id in lessons)
         if kind == "start":

@@ -6,6 +6,7 @@ the wording leaves a doubt, a call counts as neither.
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from skillbook.domain.skill import Skill
 from skillbook.domain.triggers import Trigger
@@ -35,9 +36,14 @@ def marks_mistake(skill: Skill, trigger: Trigger) -> bool:
     ) or _forbids_program(skill, str(trigger["command"]))
 
 
+def advice_in(skill: Skill) -> str:
+    """The lesson without what it forbids."""
+    return _without_forbidden(skill.content, skill.correct_approach)
+
+
 def advised_words(skill: Skill) -> set[str]:
     """The programs, subcommands and options that the lesson says to use."""
-    text = NEGATED_CLAUSE.sub(" ", _text(skill))
+    text = advice_in(skill)
     options = (word for word in _WORD.findall(text) if word.startswith("-"))
     return words_in((*_CODE.findall(text), *_INTRODUCED.findall(text), *options))
 
@@ -53,12 +59,18 @@ def _forbids_program(skill: Skill, command: str) -> bool:
 
 
 def _forbidden(skill: Skill) -> list[str]:
-    return [found[0] for found in NEGATED_CLAUSE.finditer(_text(skill)) if not found["condition"]]
+    text = _text(skill.content, skill.correct_approach)
+    return [found[0] for found in NEGATED_CLAUSE.finditer(text) if not found["condition"]]
 
 
 def _forbidden_outright(skill: Skill) -> list[str]:
     return [c for c in _forbidden(skill) if not _CONDITION.search(_CODE.sub("", c))]
 
 
-def _text(skill: Skill) -> str:
-    return " ".join(f"{skill.content.rstrip('.')}. {skill.correct_approach or ''}".split())
+@lru_cache(maxsize=1 << 10)
+def _without_forbidden(content: str, approach: str | None) -> str:
+    return NEGATED_CLAUSE.sub(" ", _text(content, approach))
+
+
+def _text(content: str, approach: str | None) -> str:
+    return " ".join(f"{content.rstrip('.')}. {approach or ''}".split())

@@ -1,16 +1,18 @@
 """Tell from a session's events which lessons were followed, ignored, or stopped a call."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
 
 from skillbook.delivery.attempts import CallAttempt, attempts_in
 from skillbook.delivery.lesson_wording import advised_words, marks_mistake, words_in
+from skillbook.delivery.named_tools import corrects, heeds, is_named_tool
 from skillbook.domain.skill import Skill
 from skillbook.learning.builtin.failures import has_failed, is_mistake
 from skillbook.learning.observations import Observation, Observations, ObservedVote
 from skillbook.learning.traces.shell import acts, commands_in
+from skillbook.learning.traces.transcript import is_skillbook_tool
 from skillbook.text.shell import Command
 from skillbook.triggers.commands import command_is
 from skillbook.triggers.globs import glob_matches
@@ -28,21 +30,41 @@ def observe(
 ) -> Observations:
     """`ended` is the time, in seconds, up to which the session is known to have run."""
     by_id, attempts = {skill.id: skill for skill in skills}, attempts_in(events)
-    tries = [a for a in attempts if a.fired or a.paths or _acting(a)]
+    acting = [a for a in attempts if a.fired or a.paths or _acting(a)]
+    named = [a for a in attempts if is_named_tool(a) and not is_skillbook_tool(a.step.tool)]
     seen: dict[str, Observation] = {}
-    for place, attempt in enumerate(tries):
+    heeded = set(_heeded(named, by_id))
+    for attempt in acting:
+        tries = named if is_named_tool(attempt) else acting
         for skill in (by_id[id] for id in attempt.fired if id in by_id):
-            later = [other for other in tries[place + 1 :] if other.subagent == attempt.subagent]
-            _judge(seen.setdefault(skill.id, Observation()), skill, attempt, later)
+            if (skill.id, attempt.began) not in heeded:
+                later = [t for t in tries if t.began > attempt.began and _together(t, attempt)]
+                _judge(seen.setdefault(skill.id, Observation()), skill, attempt, later)
+    for id, _ in sorted(heeded):
+        seen.setdefault(id, Observation()).vote = "helpful"
     voting = (a.step.arguments for a in attempts if _VOTING_TOOL.search(a.step.tool))
-    named = (str(given.get(key, "")) for given in voting for key in ("skill", "helpful", "harmful"))
+    voted = (str(given.get(key, "")) for given in voting for key in ("skill", "helpful", "harmful"))
     return Observations(
         task,
         {id: observation for id, observation in seen.items() if observation != Observation()},
         _moment(events[0]["time"] if events else ended),
         _moment(ended),
-        frozenset(words_in(named)),
+        frozenset(words_in(voted)),
     )
+
+
+def _heeded(named: list[CallAttempt], by_id: dict[str, Skill]) -> Iterator[tuple[str, int]]:
+    """Each lesson that a call followed, with that call's place, if the call worked."""
+    for place, attempt in enumerate(named):
+        if attempt.step.result is not None and not has_failed(attempt.step):
+            earlier = [other for other in named[:place] if _together(other, attempt)]
+            for skill in (by_id[id] for id in attempt.had if id in by_id):
+                if heeds(skill, attempt, earlier):
+                    yield skill.id, attempt.began
+
+
+def _together(one: CallAttempt, other: CallAttempt) -> bool:
+    return one.subagent == other.subagent
 
 
 def _judge(seen: Observation, skill: Skill, attempt: CallAttempt, later: list[CallAttempt]) -> None:
@@ -82,6 +104,8 @@ def _follows(skill: Skill, attempt: CallAttempt, other: CallAttempt) -> bool:
     trigger, fires_again = attempt.fired[skill.id], other.fired.get(skill.id)
     if other.key == attempt.key or (fires_again and marks_mistake(skill, fires_again)):
         return False
+    if is_named_tool(attempt):
+        return corrects(skill, attempt, other)
     if other.paths:
         # Once an edit has been made, the next one to that file need not be its correction.
         glob = str(trigger.get("edit", "")) if skill.id in attempt.stopped_by else ""

@@ -17,6 +17,9 @@ SESSION_FORMATS = (
 )
 """Transcripts of a person's work with an agent. They state no outcome, and grow when resumed."""
 
+PYTHON_TASK = "task"
+"""A run of `Book.task`. Its user may be anyone, so it is no session."""
+
 # A harness that refuses a badly formed reply is recorded as a failed call of this tool.
 REPLY_TOOL = "(reply)"
 

@@ -19,7 +19,7 @@ from skillbook.domain.ids import now
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.naming import clip
 from skillbook.domain.result import DeltaResult, Result
-from skillbook.domain.run import SESSION_FORMATS
+from skillbook.domain.run import PYTHON_TASK, SESSION_FORMATS
 from skillbook.learning.batch import (
     CONFIRM,
     LearningBatch,
@@ -58,7 +58,8 @@ class BatchWriter:
         self._operations: list[dict[str, Any]] = []
 
     def write(self, writer: Writer, *, dry_run: bool = False) -> LearnReport:
-        has_news = self._batch.analyses or any(seen.by_skill for seen in self._batch.observations)
+        observed = any(seen.by_skill or seen.operations for seen in self._batch.observations)
+        has_news = self._batch.analyses or observed
         if not (has_news or (self._judge and writer.store.catalog().inbox)):
             return self.report(DeltaResult())
         plan = with_rulings(writer, self.plan, self._judge) if self._judge else self.plan
@@ -121,7 +122,7 @@ class BatchWriter:
         self._operations += [{"op": "dismiss", "skill": result.id} for result in lapsed]
         results += lapsed
         taught = dict.fromkeys(key[:16] for p in self._proposals for key in p.runs if key in keys)
-        runs = count(len(keys) or len(self._batch.observations), "run")
+        runs = count(max(len(keys), len(self._batch.observations)), "run")
         shared = [result for result in results if not context.is_private(result.id)]
         subject = f"Learn from {runs}: {summary(shared) or 'no new lesson'}"
         if settled and not (keys or self._batch.observations):
@@ -143,7 +144,8 @@ class BatchWriter:
         linked = [_with_links(proposal, notes, keep_quotes) for proposal in proposals]
         linked = [self._in_its_task(context, fields) for fields in linked]
         parsed = [None if op["op"] == CONFIRM else parse_operation(op) for op in linked]
-        context.embed_together([op.lesson.text for op in parsed if isinstance(op, Add)])
+        if texts := [op.lesson.text for op in parsed if isinstance(op, Add)]:
+            context.embed_together(texts)
         results = []
         for proposal, fields, op in zip(proposals, linked, parsed, strict=True):
             holder = context.holder(proposal.replaces_entry) if proposal.replaces_entry else context
@@ -175,11 +177,11 @@ class BatchWriter:
         for note in self.notes:
             outcomes = led_to.pop(note["key"], [])
             is_first = note["key"] not in noted
-            is_quiet = self._batch.captured and note["format"] in SESSION_FORMATS
+            is_quiet = self._batch.captured and note["format"] in (*SESSION_FORMATS, PYTHON_TASK)
             if outcomes or note["mistakes"] or (is_first and not is_quiet):
                 write_run_note(context.draft, {**note, "results": outcomes})
                 noted.add(note["key"])
-            else:
+            elif note["format"] != PYTHON_TASK:  # A task is never read again.
                 self._local_notes.append({**note, "alone": is_first})
 
 

@@ -1,12 +1,13 @@
 """From files and objects to the runs that can teach: finished, new and free of secrets."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeGuard
 
-from skillbook.domain.run import Run, RunStatus
+from skillbook.domain.run import Run
 from skillbook.errors import InvalidError
 from skillbook.learning.batch import Note
 from skillbook.learning.observations import Observations
@@ -15,10 +16,12 @@ from skillbook.learning.reflection import Case
 from skillbook.learning.report import Unlearned
 from skillbook.learning.session_parts import SessionsRead
 from skillbook.learning.traces import BadRun, find_run_files, parse_run, read_runs
+from skillbook.learning.traces.objects import is_json_text
 from skillbook.text.secrets import redact
 
 Source = str | os.PathLike[str] | Run | Mapping[str, Any] | Observations
 Progress = Callable[[int, int], None]
+_Ended = Literal["success", "failed", "unknown"]
 
 
 def cases_in(
@@ -30,9 +33,10 @@ def cases_in(
     by_model: bool = False,
 ) -> Iterator[Case | Unlearned | Observations]:
     """`notes` tell what was learned before."""
-    supplied, sessions = _status(outcome), SessionsRead(notes, by_model=by_model)
+    supplied, sessions = outcome_named(outcome), SessionsRead(notes, by_model=by_model)
     learned = {note["key"] for note in notes}
-    for run in _read(list(sources), progress):
+    given = list(sources)
+    for run in _read(given, progress):
         if isinstance(run, Observations):
             yield run
             continue
@@ -47,6 +51,9 @@ def cases_in(
         run, name = _numbered(run), redact(run.id)
         if run.status is None:
             reason = "it has no outcome; give one with --outcome (success, failed or unknown)"
+            if not any(map(_is_path, given)):
+                reason = 'it has no outcome; pass outcome="success", "failed" or "unknown"'
+                logging.getLogger("skillbook").warning("A run is skipped: %s", reason)
             yield Unlearned("skipped", name, reason, "no-outcome")
             continue
         if run.status in ("running", "pending"):
@@ -76,8 +83,8 @@ def _numbered(run: Run) -> Run:
 def _read(
     sources: list[Source], progress: Progress | None
 ) -> Iterator[Run | BadRun | Observations]:
-    paths = [Path(s).expanduser() for s in sources if isinstance(s, str | os.PathLike)]
-    items = [*find_run_files(paths), *(s for s in sources if not isinstance(s, str | os.PathLike))]
+    paths = [Path(source).expanduser() for source in sources if _is_path(source)]
+    items = [*find_run_files(paths), *(source for source in sources if not _is_path(source))]
     for done, item in enumerate(items):
         if progress:
             progress(done, len(items))
@@ -87,18 +94,25 @@ def _read(
             try:
                 yield item if isinstance(item, Run | Observations) else parse_run(item)
             except InvalidError as error:
+                # A program may never look at the report, as a person at a terminal does.
+                logging.getLogger("skillbook").warning("%s", redact(str(error)))
                 yield BadRun(str(error))
     if progress:
         progress(len(items), len(items))
 
 
-def _status(outcome: str | None) -> RunStatus | None:
-    spellings: dict[str, RunStatus] = {
+def _is_path(source: object) -> TypeGuard[str | os.PathLike[str]]:
+    return isinstance(source, str | os.PathLike) and not is_json_text(source)
+
+
+def outcome_named(outcome: object) -> _Ended | None:
+    spellings: dict[str, _Ended] = {
         "success": "success",
         "failed": "failed",
         "failure": "failed",
         "unknown": "unknown",
     }
-    if outcome is not None and outcome.strip().lower() not in spellings:
+    named = spellings.get(str(outcome).strip().lower())
+    if outcome is not None and not named:
         raise InvalidError(f"{outcome!r} is not an outcome; use success, failed or unknown")
-    return None if outcome is None else spellings[outcome.strip().lower()]
+    return named

@@ -6,8 +6,10 @@ from typing import Any, Literal
 
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate.proposal import Verdict
+from skillbook.curation.operations.apply import apply_all
 from skillbook.curation.operations.inbox import hold
 from skillbook.domain.delta import Update, operation_dict
+from skillbook.domain.delta_parsing import parse_operation
 from skillbook.domain.derived_state import counted_votes, in_force
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.record import Record
@@ -20,7 +22,7 @@ Recorded = tuple[dict[str, Any], Result]
 """An operation as the report shows it, and its result."""
 
 _REASONS = {
-    "helpful": "it was shown for a call, and the next try followed it and worked",
+    "helpful": "it was shown, and a call then followed it and worked",
     "harmful": "it was shown for a call, and the next try followed it and failed",
 }
 _WHY_STOP = (
@@ -51,6 +53,8 @@ class Observations:
     ended: str = ""
     voted_on: frozenset[str] = frozenset()
     """The skills that the agent named to the tools that vote."""
+    operations: tuple[dict[str, Any], ...] = ()
+    """What the tools of a Python agent's task were asked to write."""
 
     def tools_vote(self, context: WriteContext, skill_id: str) -> Record | None:
         """A vote that this agent cast over MCP while the session ran."""
@@ -65,6 +69,8 @@ class Observations:
 
 def record_observations(write: WriteContext, seen: Observations) -> Iterator[Recorded]:
     """Only what is new, so a resumed session can be observed again from its start."""
+    for op in seen.operations:
+        yield op, apply_all(write, [parse_operation(op)], WriteRequest(write.draft.actor))[0]
     for skill_id, observation in seen.by_skill.items():
         context = write.holder(skill_id)
         if not context.draft.exists(skill_id):

@@ -5,6 +5,7 @@ from typing import Any
 
 from skillbook.domain.lesson import Lesson
 from skillbook.domain.naming import clip, whole_rule_description
+from skillbook.domain.run import PYTHON_TASK
 from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.domain.triggers import Trigger
 from skillbook.learning.batch import CONFIRM, LearningBatch, ProposedOperation, Support
@@ -35,7 +36,8 @@ class OperationBuilder:
 
         for text, why in reflection.dropped:
             self._discard(case, text, why)
-        task = case.task_key or (run.parent or run.id if run.is_session else case.key[:16])
+        has_own_id = run.is_session or run.format == PYTHON_TASK
+        task = case.task_key or (run.parent or run.id if has_own_id else case.key[:16])
         for skill, vote, steps in reflection.votes:
             fields = {"skill": skill, "vote": vote, "task": task, "reason": reason(steps)}
             self._propose(case, {"op": "vote", **fields})

@@ -56,6 +56,19 @@ class LearnReport:
     stopped: str | None = None
     """Why the models were not asked about every run."""
 
+    def __add__(self, other: "LearnReport") -> "LearnReport":
+        return LearnReport(
+            self.learned + other.learned,
+            self.unlearned + other.unlearned,
+            self.results + other.results,
+            self.operations + other.operations,
+            other.commit or self.commit,
+            other.delta or self.delta,
+            self.discarded + other.discarded,
+            self.usage + other.usage if self.usage and other.usage else self.usage or other.usage,
+            self.stopped or other.stopped,
+        )
+
     @property
     def skipped(self) -> int:
         return sum(item.outcome == "skipped" for item in self.unlearned)

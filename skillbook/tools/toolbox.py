@@ -24,7 +24,7 @@ WRITE_TOOLS = (
     *("update_session", "update_feature", "update_state"),
 )
 
-_READ_INSTRUCTIONS = (
+READ_INSTRUCTIONS = (
     "This book holds lessons from earlier work here. Before a task, and when an error appears, "
     "call search_skills, and read what fits with get_skill. A verified skill has a person's "
     "approval or has helped in several tasks; a candidate is unproven."
@@ -60,7 +60,7 @@ class Tools(ReadTools, WriteTools, ProgressTools):
     @property
     def instructions(self) -> str:
         """For the system prompt: when to use the tools."""
-        return _READ_INSTRUCTIONS if self._read_only else _READ_INSTRUCTIONS + _WRITE_INSTRUCTIONS
+        return READ_INSTRUCTIONS if self._read_only else READ_INSTRUCTIONS + _WRITE_INSTRUCTIONS
 
     def functions(self) -> list[Callable[..., Any]]:
         """For a framework that reads signatures. A refusal raises `SkillbookError`."""

@@ -100,6 +100,20 @@ class TriggerIndex:
         return [TriggeredLesson(*row) for row in found.values()]
 
 
+class IndexInMemory:
+    """The same choice, for a process that lives long."""
+
+    def __init__(self, lessons: "Sequence[TriggeredLesson]") -> None:
+        self._filed = {kind: _by_rarest_word(lessons, kind) for kind in _KINDS}
+
+    def lessons_near(self, call: "ToolCall") -> list[TriggeredLesson]:
+        found: dict[str, TriggeredLesson] = {}
+        for kind, filed in self._filed.items():
+            if filed and (text := " ".join(set(_text_of(call, kind).casefold().split()))):
+                found |= {one.id: one for word in filed if word in text for one in filed[word]}
+        return list(found.values())
+
+
 def write_index(
     path: str | os.PathLike[str],
     stamp: object,

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import reduce
 from typing import Literal
 
 import filelock
@@ -21,6 +20,7 @@ from skillbook.learning.report import LearnReport, Unlearned, UnlearnedCode
 from skillbook.options import RunOutcome
 from skillbook.store.runs import queued_notes
 from skillbook.store.store import Store
+from skillbook.tasks.queue import TaskQueue
 from skillbook.tools.outbox import deliver
 
 MODEL_STEP = "asking the model"
@@ -43,7 +43,7 @@ def learn_queued(
         learned = sum(note.get("format") != "tools" for note in queued_notes(book._store))
         committed = book.commit_queued(dry_run=dry_run)
         delivered = (*committed.results, *deliver(book, dry_run=dry_run))
-        reports = []
+        reports = [TaskQueue(book).learn(dry_run=dry_run, commits=True)]
         for session in hook_state.queued():
             reports.append(_learn(book, hook_state, session, outcome=outcome, dry_run=dry_run))
             if reports[-1].stopped:
@@ -55,7 +55,7 @@ def learn_queued(
         commit=committed.commit,
         delta=committed.delta,
     )
-    return reduce(_joined, reports, sent)
+    return sum(reports, sent)
 
 
 def learn_due(book: Book) -> None:
@@ -181,20 +181,6 @@ def _has_lapsed(state: str, session: QueuedSession) -> bool:
 
 def _failure(reason: str, code: UnlearnedCode = "unreadable") -> LearnReport:
     return LearnReport(unlearned=(Unlearned("failed", None, reason, code),))
-
-
-def _joined(one: LearnReport, other: LearnReport) -> LearnReport:
-    return LearnReport(
-        one.learned + other.learned,
-        one.unlearned + other.unlearned,
-        one.results + other.results,
-        one.operations + other.operations,
-        other.commit or one.commit,
-        other.delta or one.delta,
-        one.discarded + other.discarded,
-        one.usage + other.usage if one.usage and other.usage else one.usage or other.usage,
-        one.stopped or other.stopped,
-    )
 
 
 @contextmanager

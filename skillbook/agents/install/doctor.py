@@ -27,6 +27,7 @@ from skillbook.links import folders as links
 from skillbook.store.locate import find_book
 from skillbook.store.store import Store
 from skillbook.store.uncommitted import left_behind
+from skillbook.tasks.queue import TaskQueue
 from skillbook.tools.outbox import waiting
 
 
@@ -195,7 +196,7 @@ def _examine_book(checkup: DoctorReport, book: Book) -> None:
         "failed": states["failed"],
         "no_outcome": 0,  # No session waits for an outcome, but programs may read this key.
         "no_transcript": states["no-transcript"],
-        "reports": len(waiting(book)),
+        "reports": len(waiting(book)) + len(TaskQueue(book).waiting()),
         "lessons": sum(item.queued for item in book.review()) if is_queued else 0,
     }
     failures = hook_state.failures()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from skillbook.learning.traces.text import decoded, mapping
+from skillbook.learning.traces.text import decoded, mapping, printed_fields
 
 _MESSAGE_LIMIT = 400
 SHELL_ERROR = re.compile(
@@ -142,8 +142,8 @@ def _shortened(message: str) -> str:
 
 
 def reported_error(output: str) -> str | None:
-    """The message of a JSON result that declares itself an error."""
-    body = mapping(decoded(output))
+    """The message of a result in JSON, or as Python prints it, that declares itself an error."""
+    body = mapping(decoded(output)) or printed_fields(output)
     status = str(body.get("status", body.get("status_code", body.get("statusCode"))))
     refused = body.get("ok") is False or body.get("success") is False
     if (

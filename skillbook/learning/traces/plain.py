@@ -7,6 +7,7 @@ from typing import Any
 from skillbook.domain.run import Run
 from skillbook.errors import InvalidError
 from skillbook.learning.traces import otel
+from skillbook.learning.traces.frameworks import as_chat
 from skillbook.learning.traces.messages import add_message, has_known_role
 from skillbook.learning.traces.outcome import Outcome, status_named
 from skillbook.learning.traces.text import Record, Streamed
@@ -29,7 +30,7 @@ def read_run(record: Record, path: Path) -> Run:
     for number, message in enumerate(messages, 1):
         if not isinstance(message, Mapping):
             raise InvalidError(f'message {number} is not an object. Give it "role" and "content"')
-        if not has_known_role(message):
+        if not has_known_role(message) and as_chat(message) is None:
             raise InvalidError(
                 f"message {number} has the role {message.get('role')!r:.40}. "
                 "Use system, user, assistant or tool"
@@ -40,7 +41,8 @@ def read_run(record: Record, path: Path) -> Run:
 
 
 def is_message(record: Record) -> bool:
-    return "role" in record and not {"content", "tool_calls", "parts"}.isdisjoint(record)
+    is_chat = "role" in record and not {"content", "tool_calls", "parts"}.isdisjoint(record)
+    return is_chat or bool(as_chat(record))
 
 
 def read_messages(records: Iterable[Record], path: Path) -> Run:
@@ -51,7 +53,8 @@ def read_messages(records: Iterable[Record], path: Path) -> Run:
 
 
 def _add(transcript: Transcript, message: Record) -> None:
-    (otel.add_message if "parts" in message else add_message)(transcript, message)
+    for chat in [message] if (native := as_chat(message)) is None else native:
+        (otel.add_message if "parts" in chat else add_message)(transcript, chat)
 
 
 def _outcome(status: Any) -> Outcome:

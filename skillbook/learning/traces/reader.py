@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from skillbook.domain.run import Run
 from skillbook.errors import InvalidError
@@ -25,6 +25,7 @@ from skillbook.learning.traces import (
     tau_bench,
     zstd,
 )
+from skillbook.learning.traces.objects import ACCEPTED, as_json, messages_in
 from skillbook.learning.traces.source import Entry, entries_in, event_files
 from skillbook.learning.traces.text import Record, mapping
 from skillbook.learning.traces.transcript import EmptyRunError
@@ -87,12 +88,15 @@ def read_runs(path: Path) -> Iterator[Run | BadRun]:
         yield _bad(path, "", "its JSON is nested too deeply. Flatten it")
 
 
-def parse_run(data: Mapping[str, Any]) -> Run:
-    """A run from a dict in the plain format."""
-    if not isinstance(data, Mapping):
-        raise InvalidError(f"A {type(data).__name__} is not a run. {_PLAIN_SHAPE}.")
+def parse_run(data: object) -> Run:
+    """A run from a dict in the plain format, or from a framework's result or messages."""
+    record = data if isinstance(data, Mapping) else {"messages": messages_in(data)}
     try:
-        return plain.read_run(data, Path("run"))
+        if isinstance(messages := record.get("messages"), list | tuple):
+            record = {**record, "messages": list(map(as_json, messages))}
+        return plain.read_run(record, Path("run"))
+    except EmptyRunError:
+        raise InvalidError(f"The run holds no messages or tool calls. {ACCEPTED}.") from None
     except InvalidError as error:
         raise InvalidError(f"The run cannot be read: {error}.") from None
     except RecursionError:

@@ -4,6 +4,9 @@ import re
 
 from skillbook.learning.traces.text import decoded, mapping, text_of
 
+DENIAL_TAG = "<skillbook denied>"
+"""Opens what a Python agent is given in place of a result, when a lesson has stopped its call."""
+
 _CODE_KEYS = ("exit_code", "returncode", "exitCode", "return_code", "exit_status")
 _OUTPUT_KEYS = ("output", "output_head", "output_tail", "stdout", "stderr", "exception_info")
 
@@ -23,6 +26,12 @@ _OPENHANDS_FOOTER = re.compile(
     r"^\[(?:The command completed with|Current working directory:|Python interpreter:).*\n?", re.M
 )
 
+# The OpenAI Agents SDK marks an error only by these words, and its later versions hide the cause.
+_AGENTS_SDK_ERROR = re.compile(
+    r"An error occurred while (?:running the tool|parsing tool arguments)\."
+    r"(?: Please try again[\w ]*\.)?(?: Error: |\Z)"
+)
+
 
 def is_error_code(exit_code: object) -> bool:
     return bool(exit_code) and exit_code != "0"
@@ -32,6 +41,8 @@ def unwrapped(text: str) -> tuple[str, bool | None]:
     """The output itself, and whether the wrapper says that the call failed."""
     if text.startswith("<tool_use_error>"):
         return re.sub(r"</?tool_use_error>", "", text), True
+    if found := _AGENTS_SDK_ERROR.match(text):
+        return text[found.end() :] or text, True
     if found := _RETURNCODE.match(text):
         return (found[1] or "") + _OUTPUT_TAGS.sub("", text[found.end() :]), found[2] != "0"
     if header := _CODEX_HEADER.match(text):

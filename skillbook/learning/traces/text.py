@@ -1,5 +1,6 @@
 """Turn a trace's loosely typed content into clean text of a bounded size."""
 
+import ast
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -16,6 +17,8 @@ _INJECTED_TAGS = (
 )
 _OPENING_TAG = re.compile(rf"<({_INJECTED_TAGS})(?: [^<>\n]{{0,200}})?>")
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_BETWEEN_FIELDS = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|(?<!,) (?=\w+=)""")
+_LONGEST_PRINTED = 4_000
 _GAP = "\n[...]\n"
 
 
@@ -52,6 +55,30 @@ def decoded(value: Any) -> Any:
         except (ValueError, RecursionError):
             return value
     return value
+
+
+def printed_fields(text: str) -> Record:
+    """The fields of a dict, a dataclass or a Pydantic model that Python's `str` has printed."""
+    if len(text) > _LONGEST_PRINTED or not re.match(r"\{'|(?:\w+\()?\w+=", text):
+        return {}
+    if re.match(r"\w+=", text):  # Pydantic puts only spaces between a model's fields.
+        text = f"Model({_BETWEEN_FIELDS.sub(lambda found: found[1] or ', ', text)})"
+    try:
+        return mapping(_printed_value(ast.parse(text, mode="eval").body))
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return {}
+
+
+def _printed_value(node: ast.expr | None) -> Any:
+    match node:
+        case ast.Call(keywords=keywords):
+            return {keyword.arg: _printed_value(keyword.value) for keyword in keywords}
+        case ast.Dict(keys=keys, values=values):
+            pairs = zip(keys, values, strict=True)
+            return {str(_printed_value(key)): _printed_value(value) for key, value in pairs}
+        case ast.List(elts=items):
+            return list(map(_printed_value, items))
+    return node.value if isinstance(node, ast.Constant) else None
 
 
 def text_of(content: Any) -> str:

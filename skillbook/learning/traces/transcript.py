@@ -8,7 +8,7 @@ from typing import Any, Literal
 from skillbook.domain.run import SESSION_FORMATS, Run, Step, Via, map_strings
 from skillbook.errors import InvalidError
 from skillbook.learning.traces.outcome import Outcome, last_check, status_named
-from skillbook.learning.traces.results import unwrapped
+from skillbook.learning.traces.results import DENIAL_TAG, unwrapped
 from skillbook.learning.traces.steps import Steps
 from skillbook.learning.traces.text import cleaned, clipped, decoded, mapping, text_of
 
@@ -25,6 +25,10 @@ _OWN_TOOL = re.compile(
     r"|update_state|triggered_skills)",
     re.I,
 )
+
+
+def is_skillbook_tool(name: str) -> bool:
+    return bool(_OWN_TOOL.fullmatch(name))
 
 
 class EmptyRunError(InvalidError):
@@ -85,9 +89,9 @@ class Transcript:
     def answer(self, call_id: Any, content: Any, failed: Any = None) -> None:
         """Give a waiting call its result. A result whose call is not in the trace is dropped."""
         index = self._take_waiting(_id(call_id))
-        if index is None:
+        if index is None or (text := text_of(content)).startswith(DENIAL_TAG):
             return
-        output, wrapper_failed = unwrapped(cleaned(text_of(content)))
+        output, wrapper_failed = unwrapped(cleaned(text))
         verdicts = [said for said in (failed, wrapper_failed) if isinstance(said, bool)]
         verdict = any(verdicts) if verdicts else None
         result = self._kept(output.strip(), _LEAN_ERROR_LIMIT if verdict else _LEAN_LIMIT)
@@ -113,7 +117,7 @@ class Transcript:
 
     def run(self, run_id: Any, outcome: Outcome | None = None, task: Any = None) -> Run:
         """The finished run. With no `outcome` given, a benchmark's steps may show one."""
-        steps = tuple(step for step in self._steps.kept() if not _OWN_TOOL.fullmatch(step.tool))
+        steps = tuple(step for step in self._steps.kept() if not is_skillbook_tool(step.tool))
         if not steps:
             raise EmptyRunError("it holds no messages or tool calls. Give a trace that has steps")
         if self._unknown_steps:

@@ -1,0 +1,93 @@
+"""What every task of one agent starts from. It is worked out again only when the book changes."""
+
+import os
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from skillbook.book import Book
+from skillbook.delivery.lessons import lessons_for_prompt, triggered_lessons
+from skillbook.delivery.playbook import playbook_for
+from skillbook.delivery.tally import Tally
+from skillbook.domain.actor import Actor
+from skillbook.domain.skill import Skill
+from skillbook.files import FileStamp, file_stamp
+from skillbook.recall.reader import Reader
+from skillbook.store.locate import QUEUE_MARK, project_of
+from skillbook.triggers.index import IndexInMemory
+
+# Looking at every file takes longer than all else that a task needs.
+_SECONDS = 1.0
+# A large book is not read again for each batch of votes, which would leave no time for tasks.
+_LARGE_BOOK, _SECONDS_IF_LARGE = 300, 5.0
+
+
+class Briefing:
+    def __init__(self, reader: Reader, skills: Sequence[Skill]) -> None:
+        self._resources = reader.resources
+        self.current = skills
+        self.skills = {skill.id: skill for skill in skills}
+        self.playbook = playbook_for(reader.catalog(), skills)
+        self.index = IndexInMemory(triggered_lessons(skills))
+        self.project = project_of(reader.store.root)
+        self._tally = Tally(reader.store.root, reader.store.git.repository)
+
+    def lessons_for(self, description: str) -> list[Skill]:
+        """Those that the playbook lacks. If it holds them all, the embedder is never loaded."""
+        if len(self.playbook.listed) == len(self.skills) or not description.strip():
+            return []
+
+        def search(text: str, limit: int) -> list[Skill]:
+            return self._resources.searcher.rank(text, self.current, limit, strict=True)
+
+        return lessons_for_prompt(description, self.current, search, set(self.playbook.listed))
+
+    def count(self, task: str, added: str, fired: Sequence[str]) -> None:
+        with suppress(OSError):  # The queue reports a folder that cannot be written.
+            self._tally.add(task, added, fired)
+
+
+class _LatestBriefing:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._reader: Reader | None = None
+        self._briefing: Briefing | None = None
+        self._stamps: list[FileStamp] = []
+        self._checked_at = 0.0
+
+    def get(self, book: Book, asked_at: float) -> Briefing:
+        with self._lock:
+            if self._briefing and asked_at < self._checked_at:
+                return self._briefing  # One check serves all the tasks that waited for it.
+            # A program may open the book for each task, and only the first has loaded it.
+            reader = self._reader = self._reader or book._reader
+            now, stamps = time.monotonic(), _stamps(reader)
+            is_large = bool(self._briefing and len(self._briefing.skills) >= _LARGE_BOOK)
+            compared = slice(2 if is_large else 0, None)
+            is_recent = now - self._checked_at < (_SECONDS_IF_LARGE if is_large else _SECONDS)
+            if not (self._briefing and is_recent and stamps[compared] == self._stamps[compared]):
+                skills = reader.current()
+                if not self._briefing or self._briefing.current != skills:
+                    self._briefing = Briefing(reader, skills)
+                self._stamps, self._checked_at = stamps, now
+            return self._briefing
+
+
+def briefing_for(book: Book, asked_at: float) -> Briefing:
+    return _latest(book.path, book._reader.actor, os.getpid()).get(book, asked_at)
+
+
+@lru_cache(maxsize=64)
+def _latest(book: Path, agent: Actor, process: int) -> _LatestBriefing:
+    return _LatestBriefing()
+
+
+def _stamps(reader: Reader) -> list[FileStamp]:
+    """The first two change with every write, and the others when a skill comes or goes."""
+    store = reader.store
+    folders = (f"{store.root}/{folder}" for folder in store.layout.live_roots)
+    writes = (f"{store.git.repository.git_dir}/index", f"{store.queue_folder}/{QUEUE_MARK}")
+    return [file_stamp(path) if os.path.exists(path) else () for path in (*writes, *folders)]
