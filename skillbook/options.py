@@ -31,6 +31,8 @@ class SkillOptions(TypedDict, total=False):
     valid_until: date | str | None
     pinned: bool | None
     about: About | None
+    machine: str | None
+    """Filled in for a lesson about a machine: the ID of the one where it holds."""
     layer: WritableLayer | None
     """Where a new skill goes, if `about` should not decide. In an update, it moves the skill."""
     when: Sequence[Mapping[str, str | bool]] | None

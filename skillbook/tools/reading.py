@@ -9,7 +9,7 @@ from pydantic import Field
 from skillbook.book import Book
 from skillbook.domain.limits import DESCRIPTION_CHARACTERS
 from skillbook.domain.naming import clip
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PROJECT, Skill
 from skillbook.errors import InvalidError
 from skillbook.tools.paging import first_page, part_of
 from skillbook.tools.schemas import (
@@ -46,7 +46,8 @@ class ReadTools:
         if cursor and not slash:
             raise InvalidError("that is not a cursor; pass a page's next_cursor, or none to start")
         rest = [skill for skill in skills if (skill.name, skill.id) > (name, skill_id)]
-        page = first_page(map(_listed, rest))
+        is_layered = [*self._book().layers] != [PROJECT]  # Else the word would only cost tokens.
+        page = first_page(map(_listed_with_layer if is_layered else _listed, rest))
         listing: SkillListing = {"skills": page, "total": len(skills)}
         if len(page) < len(rest):
             last = rest[len(page) - 1]
@@ -157,17 +158,21 @@ def _listed(skill: Skill) -> ListedSkill:
     description = skill.description
     if len(description) > DESCRIPTION_CHARACTERS:
         description = clip(description, DESCRIPTION_CHARACTERS)
-    listed: ListedSkill = {"name": skill.name, "description": description, "layer": skill.layer}
+    listed: ListedSkill = {"name": skill.name, "description": description}
     if skill.stale:
         listed["stale"] = list(map(str, skill.stale))
     return listed
+
+
+def _listed_with_layer(skill: Skill) -> ListedSkill:
+    return {**_listed(skill), "layer": skill.layer}
 
 
 def _found(skill: Skill) -> FoundSkill:
     effectiveness = round(skill.effectiveness, 3)
     return {
         "id": skill.id,
-        **_listed(skill),
+        **_listed_with_layer(skill),
         "status": skill.status,
         "effectiveness": effectiveness,
     }

@@ -57,7 +57,7 @@ LessonOrText = Annotated[LessonInput, BeforeValidator(_as_lesson)]
 class ListedSkill(TypedDict):
     name: str
     description: str
-    layer: str
+    layer: NotRequired[str]
     stale: NotRequired[list[str]]
 
 

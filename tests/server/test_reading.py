@@ -36,7 +36,7 @@ def test_pages_stay_in_budget_and_miss_nothing_while_the_book_changes(book):
     while cursor is not None:
         page = tools.list_skills(cursor)
         assert count_tokens(as_json(page)) <= LISTING_TOKENS
-        assert all({*skill} == {"name", "description", "layer"} for skill in page["skills"])
+        assert all(skill.keys() == {"name", "description"} for skill in page["skills"])
         seen += [skill["name"] for skill in page["skills"]]
         (book.path / "skills" / seen[-1] / "SKILL.md").unlink()
         cursor = page.get("next_cursor")
