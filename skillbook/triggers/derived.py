@@ -61,8 +61,8 @@ def derived_triggers(text: str) -> tuple[Trigger, ...]:
     found: list[Trigger] = []
     for pattern in _REQUIRES_OPTION:
         for rule in pattern.finditer(text):
-            if commands := _commands(rule["command"], forbidden=False):
-                found.append({"command": commands[-1]["command"], "without": rule["option"]})
+            if named := _commands(rule["command"], forbidden=False):
+                found.append({**named[-1], "without": rule["option"]})
                 text = text.replace(rule[0], "")
     for span in _SPAN.finditer(text):
         if span[2]:
