@@ -46,6 +46,8 @@ def build(path: Path, size: int) -> Book:
     finished = path / ".git" / "built"
     book = Book.init(path)
     if not finished.exists():
+        # Git refuses to pack while a packing that a commit has started is still under way.
+        subprocess.run(["git", "config", "maintenance.auto", "false"], cwd=path, check=True)
         book.apply([{"op": "add", "content": text} for text in lessons(size)])
         votes = [
             {"op": "vote", "skill": skill.id, "vote": "helpful", "agent": "qa", "task": f"t{task}"}
