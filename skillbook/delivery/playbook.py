@@ -8,12 +8,16 @@ from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.recall.benefit import comes_at_calls
 from skillbook.recall.context import precedence_note
 from skillbook.store.catalog import Catalog
+from skillbook.text.remember import REMEMBERED
 from skillbook.text.tokens import count_tokens
 
 PLAYBOOK_TOKENS = 1_600
-LEARNED_TOKENS = 600
-"""The part of it for what agents and models wrote and no person has approved."""
-LEARNED_TOKENS_FOR_SUBAGENT = 250
+LEARNED_TOKENS = 400
+"""The part of it for what agents and models wrote and no person has approved.
+
+With the tools' names and the lessons at calls, that keeps a session under about 1,000 tokens.
+"""
+LEARNED_TOKENS_FOR_SUBAGENT = 150
 """A session may start many. Each has a narrow task, and gets lessons at its own calls."""
 MOST_TOKENS = 2_200
 """Pins may take this much. Codex cuts a hook's text at about 2,500, Claude Code at 10,000 bytes."""
@@ -89,7 +93,10 @@ def _weighed(catalog: Catalog, skill: Skill) -> _Weighed:
     entry = catalog.entries.get(skill.id)  # A folder that was just dropped in has no records.
     records = catalog.ledger.records(skill.id) if entry else []
     taught = [record for record in records if record.kind in ("origin", "recurrence")]
-    by_agent = any(r.kind == "origin" and not r.by_person for r in taught)
+    origins = [record for record in taught if record.kind == "origin"]
+    # An agent can set the tag too, but only `learn` reads it from what the person typed.
+    dictated = REMEMBERED in skill.tags and any(r.get("source") == "learned" for r in origins)
+    by_agent = not dictated and not all(record.by_person for record in origins)
     return _Weighed(
         skill,
         bool(entry and by_agent and not entry.derived.vouched_for),

@@ -7,7 +7,7 @@ from skillbook.domain.lesson import Lesson
 from skillbook.domain.skill import About
 from skillbook.learning.builtin import find_incidents
 from skillbook.learning.reflection import Case, DraftLesson, Reflection
-from skillbook.text.remember import remembered_rules
+from skillbook.text.remember import REMEMBERED, remembered_rules
 
 _ABOUT: dict[str, About] = {"for me": "person", "on this machine": "machine"}
 
@@ -28,5 +28,5 @@ def remembered_lessons(case: Case) -> Iterator[DraftLesson]:
     for step in case.run.steps:
         if case.part and step.kind == "user" and step.number >= case.part.new_from:
             for rule, scope in remembered_rules(step.text).items():
-                draft = DraftLesson(Lesson(rule), "preferences", (step.number,), quote=rule)
-                yield replace(draft, basis="stated", about=_ABOUT.get(scope, "project"))
+                draft = DraftLesson(Lesson(rule), "preferences", (step.number,), (REMEMBERED,))
+                yield replace(draft, basis="stated", quote=rule, about=_ABOUT.get(scope, "project"))

@@ -2,6 +2,9 @@
 
 import re
 
+REMEMBERED = "remembered"
+"""The tag of a lesson that was marked so."""
+
 _CODE_BLOCK = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)")
 # It opens a line or a sentence, and its rule runs to the end of the paragraph or the next mark.
 _MARK = re.compile(

@@ -11,8 +11,26 @@ from skillbook.agents.hooks.state import HookState
 from skillbook.delivery.playbook import LEARNED_TOKENS, PLAYBOOK_TOKENS
 from skillbook.text.tokens import count_tokens
 from tests.lessons import JITTER, UTC
+from tests.sessions import write_session
 
 TTLS = "The cache keys all expire together; fix the TTLs"
+
+RULES = [
+    "Write commit subjects in the imperative, and keep them under fifty characters long.",
+    "Open every pull request as a draft, and ask the owner of the folder for a review.",
+    "Store money as whole cents in an integer column, since floats lose fractions.",
+    "Never log an access token, a cookie or the body of a request that signs someone in.",
+    "Give each image on the site an alternative text that says what it is there for.",
+    "Put a new feature behind a flag that is off by default until support knows of it.",
+    "Keep every database migration reversible, and try the way back on a copy first.",
+    "Translate the strings of the interface through the catalogue, never by joining words.",
+    "Ask before you add a dependency, and say what its licence and its size are.",
+    "Retry a call to the payment provider only with the same idempotency key.",
+    "Name the branch after the ticket, with the number first and dashes between words.",
+    "Resize uploads in a background job, because the web workers time out quickly.",
+    "Explain a failure in the reply before you change any code to work around it.",
+    "Deploy on weekday mornings only, when somebody is there to watch the dashboards.",
+]
 
 
 def fillers(number):
@@ -47,10 +65,17 @@ def test_pins_and_always_come_first_and_the_rest_by_worth_within_the_budget(book
 
 
 def test_what_no_person_has_approved_gets_only_a_part_of_the_budget(book, session):
-    book.as_agent("codex").apply([{**add, "when": [{"always": True}]} for add in fillers(40)])
+    adds = [{"op": "add", "content": rule, "when": [{"always": True}]} for rule in RULES]
+    book.as_agent("codex").apply(adds)
     used = count_tokens("\n".join(lines(session().send("start"))))
     assert LEARNED_TOKENS - 100 < used <= LEARNED_TOKENS
     assert 0 < count_tokens("\n".join(lines(session().send("subagent")))) < used / 2
+
+
+def test_all_that_the_person_marked_with_remember_is_given(book, session, tmp_path):
+    book.learn(write_session(tmp_path / "s.jsonl", *(f"remember: {rule}" for rule in RULES)))
+    given = lines(session().send("start"))
+    assert len(given) == len(RULES) and count_tokens("\n".join(given)) > LEARNED_TOKENS
 
 
 def test_it_comes_again_after_compaction_and_for_a_subagent_but_not_on_resuming(book, session):

@@ -84,7 +84,9 @@ class SessionReflector:
             lessons += [] if same else [marked]
             for index in same:
                 about = lessons[index].about if marked.about == "project" else marked.about
-                lessons[index] = replace(lessons[index], basis="stated", about=about)
+                lessons[index] = replace(
+                    lessons[index], tags=marked.tags, basis="stated", about=about
+                )
         return Reflection(
             lessons=tuple(lessons),
             votes=tuple(vote for page in pages for vote in page.votes),
