@@ -44,7 +44,8 @@ def import_(
     """Import a playbook, skills or a rules file, in one commit.
 
     It reads ACE playbook text, the files of ace-framework and Aegis, folders and ZIPs of skills,
-    CLAUDE.md, AGENTS.md and Cursor rules. Importing again changes nothing.
+    CLAUDE.md, AGENTS.md and Cursor rules. Importing a rules file again applies its edits and
+    removals.
     """
     delta = open_book(book, agent, namespace).import_(
         path, dry_run=dry_run, progress=ProgressBar("Importing", "entry").show

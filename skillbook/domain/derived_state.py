@@ -159,9 +159,10 @@ def _authorship(records: list[Record]) -> tuple[bool, bool, int]:
             record.kind == "origin" and record.get("source") not in _NOT_WRITTEN_BY_ITS_ACTOR
         ) or _rewrites(record)
         if wrote or record.kind == "approve":
-            vouched_for = record.by_person
-            written_by_person |= wrote and record.by_person
-            most_words = 0 if record.by_person else max(most_words, record.get("words", 0))
+            by_person = record.by_person and record.get("source") != "imported"
+            vouched_for = by_person
+            written_by_person |= wrote and by_person
+            most_words = 0 if by_person else max(most_words, record.get("words", 0))
     return vouched_for, written_by_person, most_words
 
 

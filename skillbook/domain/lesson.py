@@ -7,6 +7,7 @@ WRONG_HEADING = "What goes wrong"
 WORKS_HEADING = "What works"
 
 _HEADING = re.compile(r"#{1,2}[ \t]+(.*?)[ \t:#]*")
+_TRAIL = re.compile(r"\A\*\*[^\n]*:\*\*\n\n")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})")
 
 
@@ -50,6 +51,15 @@ class Lesson:
     def text(self) -> str:
         """The words alone: headings that every reflection shares would make all look alike."""
         return "\n\n".join(filter(None, (self.content, self.error_pattern, self.correct_approach)))
+
+
+def without_shared_context(one: str, other: str) -> tuple[str, str]:
+    """Imported rules open with their headings, and those of one list with the same paragraph."""
+    first, second = (_TRAIL.sub("", text).split("\n\n") for text in (one, other))
+    for end in (0, -1):
+        while first[1:] and second[1:] and first[end] == second[end]:
+            del first[end], second[end]
+    return "\n\n".join(first), "\n\n".join(second)
 
 
 def _joined(lines: list[str]) -> str:

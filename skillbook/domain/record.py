@@ -47,7 +47,9 @@ DETAIL_TYPES = {
     **dict.fromkeys(
         ("lifts", "targets", "absorbs", "releases", "allows", "mistakes", "runs"), list
     ),
-    **dict.fromkeys(("task", "vote", "text", "path", "entry", "reason", "delta"), str),
+    **dict.fromkeys(
+        ("task", "vote", "text", "path", "entry", "reason", "delta", "rules_file"), str
+    ),
     "changes": dict,
 }
 
@@ -57,11 +59,14 @@ class RecordDetails(TypedDict, total=False):
 
     reason: str | None
     path: str | None
-    source: Source
+    source: Source | None
     runs: list[dict[str, str]] | None
     mistakes: list[str] | None
     file: str
     keys: list[str]
+    rules_file: str
+    via: str
+    removed: bool | None
     changes: dict[str, Any]
     words: int
     vote: Literal["helpful", "harmful"]

@@ -10,7 +10,7 @@ from pathlib import Path
 from skillbook.domain.skill_text import SkillText
 from skillbook.errors import InvalidError
 from skillbook.exchange.export_topics import MARK, Files
-from skillbook.exchange.marked_section import with_section
+from skillbook.exchange.marked_section import has_markers, with_section
 from skillbook.files import replace_file, write_atomically
 from skillbook.git.changes import EXECUTABLE, write_blob
 
@@ -27,7 +27,7 @@ def write_file(path: Path, data: bytes) -> None:
         write_atomically(target, data)
 
 
-def write_section(path: Path, section: str) -> None:
+def write_section(path: Path, section: str, *, is_empty: bool = False) -> None:
     old = path.read_bytes() if path.is_file() else b""
     try:
         document = old.decode()
@@ -35,6 +35,8 @@ def write_section(path: Path, section: str) -> None:
         document = "\0"
     if "\0" in document:
         raise InvalidError(f"{path} is not UTF-8, which agents expect; save it as UTF-8 first")
+    if is_empty and document.strip() and not has_markers(document):
+        return  # It would only clutter the user's file.
     write_file(path, with_section(document, section, str(path)).encode())
 
 

@@ -49,7 +49,7 @@ def json_text(skills: Sequence[Skill]) -> str:
 
 def rules_section(skills: Sequence[Skill]) -> str:
     """Without counters, so that votes leave the project's file unchanged."""
-    lines = ["## Lessons from earlier work", ""]
+    lines = ["## Lessons from earlier work", ""] if skills else []
     for section, group in _sections(skills):
         lines += [f"### {title_of(section)}", "", *map(list_item, group), ""]
     return marked("\n".join(lines) + "\n")

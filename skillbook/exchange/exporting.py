@@ -11,10 +11,13 @@ from skillbook.domain.actor import Actor, Audience
 from skillbook.domain.skill import Skill
 from skillbook.domain.splice import with_metadata
 from skillbook.errors import InvalidError
-from skillbook.exchange import export_files, export_text
+from skillbook.exchange import export_files, export_text, marked_section
 from skillbook.exchange.export_rules import SUFFIX_OF_FORMAT, write_rules
 from skillbook.exchange.export_topics import Files, topic_skills
+from skillbook.exchange.known_rules import DEEPEST_INCLUDE, known_from, text_of
+from skillbook.exchange.readers.rules import EXPORT_MARK
 from skillbook.git.changes import Blob, read_blob
+from skillbook.git.repository import find_repository
 from skillbook.recall.bundle import servable_files
 from skillbook.recall.reader import Reader, filter_skills
 from skillbook.store.catalog import Catalog
@@ -69,6 +72,8 @@ def export(
     skills = export_text.in_order(chosen if all_scopes else _in_scope(chosen, reader.actor))
     if format in ("json", "zip", "topics"):
         skills = [replace(skill, files=servable_files(catalog, skill)) for skill in skills]
+    if target and format in ("agents-md", *SUFFIX_OF_FORMAT):
+        skills = _not_stated_in(target, format, skills)
     exported = Exported(format, tuple(skills), target)
     if target is None:
         text = _TEXTS.get(format, export_text.rules_section)(skills)
@@ -115,6 +120,23 @@ def _in_scope(skills: list[Skill], actor: Actor) -> list[Skill]:
     return seen
 
 
+def _not_stated_in(target: Path, format: str, skills: list[Skill]) -> list[Skill]:
+    """Without what the user's own part of the file, or own files in the folder, say already."""
+    if format == "agents-md":
+        texts = {target: marked_section.split(text_of(target, None), str(target))[0]}
+    else:
+        files = {file: text_of(file) for file in target.rglob(f"*{SUFFIX_OF_FORMAT[format]}")}
+        texts = {file: text for file, text in files.items() if EXPORT_MARK not in text}
+    repository = find_repository(target.resolve())
+    top = repository.work_tree if repository else target.resolve().parent
+    known = known_from(texts, top, DEEPEST_INCLUDE)
+    new = [skill for skill in skills if skill not in known]
+    if len(new) < len(skills):
+        left_out = count(len(skills) - len(new), "skill")
+        _log.warning("the export leaves out %s that %s states already", left_out, target)
+    return new
+
+
 def _write(catalog: Catalog, exported: Exported, target: Path, by: str) -> tuple[str, ...]:
     skills = exported.skills
     match exported.format:
@@ -129,7 +151,9 @@ def _write(catalog: Catalog, exported: Exported, target: Path, by: str) -> tuple
         case "zip":
             export_files.write_file(target, export_files.zipped(_folders(catalog, skills)))
         case "agents-md":
-            export_files.write_section(target, export_text.rules_section(skills))
+            export_files.write_section(
+                target, export_text.rules_section(skills), is_empty=not skills
+            )
         case _:
             export_files.write_file(target, _TEXTS[exported.format](skills).encode())
     return ()

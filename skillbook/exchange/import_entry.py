@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from skillbook.domain.result import Result
@@ -33,6 +34,8 @@ class ImportEntry:
     """What was repaired or left out on the way."""
     hold_message: str | None = None
     """A reason for a person to look at it first."""
+    rules_file: Path | None = None
+    """For a rule, the file on disk that states it."""
     fault: str | None = None
     """Why it cannot be imported."""
 

@@ -40,6 +40,10 @@ class ImportHistory:
         self.skill_by_key: dict[str, str] = {}
         self.counters: dict[str, Counters] = {}
         """For each skill that an import made, the highest counters that a source has stated."""
+        self.ties: dict[tuple[str, str], Record] = {}
+        """For each rules file and skill, the last record that ties the two."""
+        self.untied: dict[str, list[Record]] = {}
+        """By a file's name, the records that tie nothing, as all did in the first release."""
         for skill_id in dict.fromkeys(record.skill for record in self._on_disk()):
             records = in_force(draft.ledger.records(skill_id))
             for record in () if _taken_back(records) else records:
@@ -50,8 +54,39 @@ class ImportHistory:
         stated = counters._asdict() if counters else {}
         self._note(self._draft.record(skill_id, KIND, keys=keys, file=file, **stated))
 
+    def tie(
+        self,
+        skill_id: str,
+        rules_file: str,
+        keys: list[str],
+        via: str,
+        file: str,
+        *,
+        removed: bool = False,
+    ) -> None:
+        """`via` is the path that was imported, which may be a folder or include the file."""
+        self._note(
+            self._draft.record(
+                skill_id,
+                KIND,
+                keys=keys,
+                file=file,
+                rules_file=rules_file,
+                via=via,
+                removed=removed or None,
+            )
+        )
+
     def _note(self, record: Record) -> None:
         keys = record.get("keys")
+        if rules_file := record.get("rules_file"):
+            earlier = self.ties.get((rules_file, record.skill))
+            for key in earlier.get("keys", ()) if earlier else ():
+                if self.skill_by_key.get(key) == record.skill:
+                    del self.skill_by_key[key]  # So that taking an edit back is an edit too.
+            self.ties[rules_file, record.skill] = record
+        else:
+            self.untied.setdefault(str(record.get("file")), []).append(record)
         for key in keys if isinstance(keys, list) else ():
             self.skill_by_key[str(key)] = record.skill
         if record.get("helpful") is not None:

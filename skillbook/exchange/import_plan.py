@@ -12,9 +12,11 @@ from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.gate.proposal import Verdict
 from skillbook.curation.operations.admit import admit, not_admitted
 from skillbook.curation.operations.apply import without_secrets
+from skillbook.domain.derived_state import in_force
 from skillbook.domain.result import Result
 from skillbook.domain.wording import wording_key
 from skillbook.errors import InvalidError
+from skillbook.exchange.import_changes import RuleChanges
 from skillbook.exchange.import_entry import Counters, ImportEntry, ImportResult
 from skillbook.exchange.import_history import (
     ImportHistory,
@@ -23,6 +25,7 @@ from skillbook.exchange.import_history import (
     files_digest,
     key_of,
 )
+from skillbook.exchange.import_origin import ImportOrigin
 from skillbook.exchange.import_proposal import ImportProposal, ProposalBuilder
 from skillbook.git.changes import Blob
 
@@ -45,14 +48,19 @@ class _EntriesOfSkill:
 
 
 class ImportPlan:
-    def __init__(self, context: WriteContext, file: str) -> None:
-        self._context, self._draft, self._file = context, context.draft, file
+    def __init__(
+        self, context: WriteContext, origin: ImportOrigin, entries: Sequence[ImportEntry]
+    ) -> None:
+        self._context, self._draft, self._file = context, context.draft, origin.file
+        self._origin, self._entries = origin, entries
         self._history = ImportHistory(context.draft)
+        self._changes = RuleChanges(context, self._history, origin, entries)
         self._proposer = ProposalBuilder(context.draft)
         self._by_skill: dict[str, _EntriesOfSkill] = {}
         self._firsts: dict[Hashable, tuple[Result, ImportEntry]] = {}
 
-    def import_all(self, entries: Sequence[ImportEntry], progress: Progress) -> list[ImportResult]:
+    def import_all(self, progress: Progress) -> list[ImportResult]:
+        entries, removals = self._entries, list(self._changes.remove_gone())
         self._embed_together(entries)
         results: dict[int, ImportResult] = {}
         # Of an active and an inactive entry with one text, the active one decides.
@@ -60,7 +68,8 @@ class ImportPlan:
             results[number] = self._result(entry)
             progress(len(results), len(entries))
         raised = self._write_counters_and_history()
-        return [self._with_counters(results[number], raised) for number in range(len(entries))]
+        self._changes.write_ties()
+        return [*(self._with_counters(results[n], raised) for n in range(len(entries))), *removals]
 
     def _embed_together(self, entries: Sequence[ImportEntry]) -> None:
         seen, namespace = self._history.skill_by_key, self._draft.actor.namespace
@@ -73,15 +82,27 @@ class ImportPlan:
         try:
             if entry.fault:
                 raise InvalidError(entry.fault)
-            result = self._import(entry)
+            result = self._changes.follow(entry) or self._import(entry)
         except InvalidError as error:
             result = Result("add", "invalid", reason=str(error))
+        self._changes.note(entry, result)
+        if result.id and not self._draft.actor.is_agent and self._origin.is_own(entry):
+            self._vouch_for(result.id)
         notes = entry.notes if result.outcome in ("applied", "held") else ()
         reason = without_secrets("; ".join(filter(None, (result.reason, *notes)))) or None
         source_id = entry.source_id if result.id else without_secrets(entry.source_id)
         return ImportResult(
-            "add", result.outcome, result.id, reason, result.name, entry.source, source_id
+            result.op, result.outcome, result.id, reason, result.name, entry.source, source_id
         )
+
+    def _vouch_for(self, skill_id: str) -> None:
+        """A project's own rules need no proof. What an agent has made of one since does."""
+        found = self._draft.entry(skill_id) if self._draft.exists(skill_id) else None
+        if found and found.skill.state == "live" and not found.derived.vouched_for:
+            records = in_force(self._draft.ledger.records(skill_id))
+            texts = [r for r in records if r.kind == "origin" or "body" in r.get("changes", ())]
+            if texts and texts[-1].get("source") == "imported":
+                self._draft.record(skill_id, "approve", reason="it is from the project's own files")
 
     def _import(self, entry: ImportEntry) -> Result:
         key = key_of(entry, self._draft.actor.namespace)
@@ -101,7 +122,8 @@ class ImportPlan:
         if result.id and result.outcome != "blocked":
             self._firsts.setdefault(identity, (result, entry))
             entries = self._count(result.id, entry)
-            entries.new_keys[key] = None
+            if not entry.rules_file:  # `RuleChanges` keeps the keys of rules.
+                entries.new_keys[key] = None
             entries.is_new |= result.id == skill.id
         return result
 
@@ -158,7 +180,9 @@ class ImportPlan:
         # An import that only repeats the book leaves no trace, so it makes no commit.
         if self._draft.touched or self._draft.changes.files:
             for skill_id, entries in self._by_skill.items():
-                counters = entries.total if entries.is_new or skill_id in raised else None
+                is_rule = entries.is_new and not entries.new_keys
+                has_news = (entries.is_new and not is_rule) or skill_id in raised
+                counters = entries.total if has_news else None
                 if counters or entries.new_keys:
                     self._history.write(skill_id, list(entries.new_keys), self._file, counters)
         return raised

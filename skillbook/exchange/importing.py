@@ -10,6 +10,7 @@ from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain import limits
 from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import InvalidError
+from skillbook.exchange.import_origin import ImportOrigin
 from skillbook.exchange.import_plan import ImportPlan, Progress
 from skillbook.exchange.readers.paths import read_path
 from skillbook.store.history import safe_name
@@ -21,18 +22,19 @@ def import_path(
 ) -> DeltaResult:
     """Each entry gets a result, and one that is invalid does not stop the others."""
     path = path.expanduser()
-    entries = list(islice(read_path(path), limits.DELTA_OPERATIONS + 1))
+    file = without_secrets(safe_name(path.absolute().name)) or "a folder"
+    origin = ImportOrigin(writer.store, path, file, writer.actor().namespace)
+    entries = list(islice(read_path(path, origin.project), limits.DELTA_OPERATIONS + 1))
     if len(entries) > limits.DELTA_OPERATIONS:
         raise InvalidError(
             f"{path} has more than {limits.DELTA_OPERATIONS:,} entries, the limit for one import; "
             "split it"
         )
-    file = without_secrets(safe_name(path.absolute().name)) or "a folder"
 
     def plan(context: WriteContext) -> PlanResult:
         context.repeats_personal = True
-        results = ImportPlan(context, file).import_all(
-            entries, progress or (lambda done, total: None)
+        results = ImportPlan(context, origin, entries).import_all(
+            progress or (lambda done, total: None)
         )
         return PlanResult(results, _subject(results, file), independent=True)
 
@@ -41,6 +43,8 @@ def import_path(
 
 def _subject(results: Sequence[Result], file: str) -> str:
     applied, held = (sum(r.outcome == kind for r in results) for kind in ("applied", "held"))
+    if any(r.op != "add" and r.outcome == "applied" for r in results):
+        return f"Follow {count(applied, 'change')} in {file}"
     if not (applied or held):
         return f"Record more evidence from {file}"
     subject = f"Import {count(applied, 'skill')} from {file}"

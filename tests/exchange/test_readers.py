@@ -1,6 +1,7 @@
 """Each reader, from a file's bytes to its entries. No book is needed."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -227,14 +228,16 @@ def test_a_rules_file_that_quotes_a_bullet_is_still_rules(read):
 
 
 def test_no_word_of_a_real_rules_file_is_lost(shared_data):
-    files = sorted((shared_data / "playbooks" / "rules").glob("*/*"))
-    assert files
+    files = [*shared_data.glob("playbooks/rules/*/*"), *shared_data.glob("delivery/*.md.txt")]
+    assert len(files) > 10
     for file in files:
-        kept = " ".join(" ".join(texts(read_path(file))).split())
+        kept = [re.findall(r"[^\W\d]+", text) for text in texts(read_path(file))]
         body = file.read_text(encoding="utf-8").split("\n---\n")[-1]
         for line in body.split("\n"):
             if not line.startswith(("#", "This file provides guidance")):
-                assert " ".join(line.lstrip(" -").split()) in kept, file
+                for sentence in re.split(r"[.!?]\W* ", line):
+                    words = set(re.findall(r"[^\W\d]+", sentence))
+                    assert any(map(words.issubset, kept)), (file, sentence)
 
 
 @pytest.mark.parametrize(

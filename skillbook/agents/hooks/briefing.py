@@ -8,9 +8,10 @@ from skillbook.agents.hooks.state import HookState
 from skillbook.book import Book
 from skillbook.delivery.lessons import lessons_for_prompt, prompt_text
 from skillbook.delivery.playbook import MOST_TOKENS, playbook_for
-from skillbook.delivery.rules_files import KnownRules, rules_of
+from skillbook.delivery.rules_files import rules_of
 from skillbook.delivery.session import Conversation
 from skillbook.domain.skill import PROJECT
+from skillbook.exchange.known_rules import KnownRules
 from skillbook.text.tokens import count_tokens
 
 _PROPOSE = (

@@ -145,7 +145,7 @@ def _write(draft: Draft, proposal: Proposal, request: WriteRequest, on_disk: boo
             reason=proposal.reason,
         )
     elif old:
-        _record_edit(draft, old, proposal)
+        _record_edit(draft, old, proposal, request)
 
 
 def _archived_copy(context: WriteContext, proposal: Proposal) -> Verdict | None:
@@ -155,7 +155,7 @@ def _archived_copy(context: WriteContext, proposal: Proposal) -> Verdict | None:
     return None
 
 
-def _record_edit(draft: Draft, old: Skill, proposal: Proposal) -> None:
+def _record_edit(draft: Draft, old: Skill, proposal: Proposal, request: WriteRequest) -> None:
     changes = changes_between(old, proposal.skill)
     for hunk in changes.get("body", ()):
         # The edit may be the very one that takes a secret out.
@@ -170,7 +170,13 @@ def _record_edit(draft: Draft, old: Skill, proposal: Proposal) -> None:
         changes["files"] = sorted(proposal.files)
     words, reason = word_count(old.lesson.text), proposal.reason
     draft.record(
-        proposal.skill.id, "edit", proposal.author, changes=changes, words=words, reason=reason
+        proposal.skill.id,
+        "edit",
+        proposal.author,
+        changes=changes,
+        words=words,
+        reason=reason,
+        source="imported" if request.source == "imported" else None,
     )
 
 

@@ -1,6 +1,7 @@
 """The operations that bring text into the book: add, supersede, update and combine."""
 
 import posixpath
+from collections.abc import Sequence
 from dataclasses import replace
 
 from skillbook.curation.context import WriteContext, WriteRequest
@@ -14,6 +15,7 @@ from skillbook.domain import limits
 from skillbook.domain.actor import Audience
 from skillbook.domain.delta import Add, Combine, SkillFields, Supersede, Update
 from skillbook.domain.edits import changes_between
+from skillbook.domain.holds import HoldReason
 from skillbook.domain.ids import new_skill_id
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.result import Result
@@ -98,11 +100,14 @@ def add_again(
     return result
 
 
-def update(context: WriteContext, op: Update, request: WriteRequest) -> Result:
+def update(
+    context: WriteContext, op: Update, request: WriteRequest, holds: Sequence[HoldReason] = ()
+) -> Result:
     old = context.live_target(op.skill)
     if op.if_version and op.if_version != old.skill.version and not request.reviewed:
         raise InvalidError(f"{old.skill.name} has changed since it was read; read it again")
     proposal = _edit(context, old, op, op.body, request)
+    proposal = replace(proposal, hold_reasons=[*proposal.hold_reasons, *holds])
     if not changes_between(old.written, proposal.skill):
         return Result(op.op, "duplicate", old.skill.id, "it changes nothing", old.skill.name)
     verdict = admit(context, proposal, request)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from skillbook.curation.gate.choices import choices_in
 from skillbook.curation.gate.contradiction import ClaimIndex
 from skillbook.domain.actor import Audience, are_shown_together
+from skillbook.domain.lesson import without_shared_context
 from skillbook.domain.skill import Skill
 from skillbook.errors import EmbedderError
 from skillbook.store.catalog import CatalogEntry
@@ -91,7 +92,18 @@ def _near_pairs(
             matrix = embed([opening(entry.skill) for entry in group])
             pairs = _nearest_earlier(group, first_fresh, matrix, bar)
             found += [pair for pair in pairs if not _are_known_apart(*pair[1:])]
-    return found
+    return [pair for pair in found if _stay_near(pair[1].skill, pair[2].skill, embed, bar)]
+
+
+def _stay_near(
+    one: Skill, other: Skill, embed: Callable[[Sequence[str]], "Matrix"], bar: float
+) -> bool:
+    """Two rules from one list of a rules file may be alike only in what introduces them."""
+    texts = opening(one), opening(other)
+    if (own := without_shared_context(*texts)) == texts:
+        return True
+    first, second = embed(own)
+    return bool(first @ second >= bar)
 
 
 def opening(skill: Skill) -> str:

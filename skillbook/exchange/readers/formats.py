@@ -19,6 +19,7 @@ _RULES_FILE = re.compile(
     r"|[^/]*\.mdc|\.(?:cursor|windsurf|cline)rules|\.(?:cursor|claude)/rules/.*\.md)(?:\.txt)?",
     re.IGNORECASE,
 )
+_LINE_END = re.compile(r"\r+\n|\r")
 _TEXT_SUFFIXES = ("", ".txt", ".md", ".markdown")
 _DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".toon")
 
@@ -56,12 +57,14 @@ def is_rules_file(path: str) -> bool:
     return bool(_RULES_FILE.fullmatch(path))
 
 
-def read_text(text: str, path: str, *, named: bool) -> Iterable[ImportEntry] | None:
+def read_text(
+    text: str, path: str, *, named: bool, place: rules.RulesPlace | None = None
+) -> Iterable[ImportEntry] | None:
     """None if it is no playbook. Any Markdown that the user `named` is taken as rules."""
-    source, text = text, re.sub(r"\r+\n|\r", "\n", text)
+    source, text = text, _LINE_END.sub("\n", text)
+    place = place or rules.RulesPlace(posixpath.dirname(path), governed_folder(path))
     if marked_section.has_markers(text):
-        around, inside, line = marked_section.split(text, path)
-        return chain(_rules(around, path), ace_text.read_ace_text(inside, path, line))
+        return read_as_rules(text, path, place)
     if json_stores.is_json(text) or _suffix(path) in _DATA_SUFFIXES[:3]:
         return json_stores.read_store(text, path)
     if ace_framework.is_report(text):
@@ -75,13 +78,22 @@ def read_text(text: str, path: str, *, named: bool) -> Iterable[ImportEntry] | N
     is_markdown = _suffix(path) in (".md", ".markdown") or (
         _suffix(path) in _TEXT_SUFFIXES and rules.has_markdown_shape(text)
     )
-    return _rules(text, path) if is_rules_file(path) or (named and is_markdown) else None
+    return (
+        rules.read_rules(text, path, place)
+        if is_rules_file(path) or (named and is_markdown)
+        else None
+    )
 
 
-def _rules(text: str, path: str) -> Iterable[ImportEntry]:
+def read_as_rules(text: str, path: str, place: rules.RulesPlace) -> Iterable[ImportEntry]:
+    around, inside, line = marked_section.split(_LINE_END.sub("\n", text), path)
+    exported = ace_text.read_ace_text(inside, path, line) if inside else ()
+    return chain(rules.read_rules(around, path, place), exported)
+
+
+def governed_folder(path: str) -> str:
     folder, name = posixpath.split(path)
-    governs_folder = name in ("AGENTS.md", "CLAUDE.md") and "/." not in f"/{folder}"
-    return rules.read_rules(text, path, folder if governs_folder else "")
+    return folder if name in ("AGENTS.md", "CLAUDE.md") and "/." not in f"/{folder}" else ""
 
 
 def _suffix(path: str) -> str:

@@ -12,6 +12,7 @@ from skillbook.errors import InvalidError, NotFoundError
 from skillbook.exchange.import_entry import ImportEntry
 from skillbook.exchange.readers import file_tree, formats
 from skillbook.exchange.readers.file_tree import FileTree, SourceFile
+from skillbook.exchange.readers.rule_files import RuleFiles
 from skillbook.exchange.readers.skill_folder import read_skill
 from skillbook.git.changes import Blob
 
@@ -22,18 +23,19 @@ _READS = (
 _log = logging.getLogger("skillbook")
 
 
-def read_path(path: Path) -> Iterator[ImportEntry]:
+def read_path(path: Path, project: Path | None = None) -> Iterator[ImportEntry]:
     if not path.exists():
         raise NotFoundError(f"{path} does not exist; name a file, a folder or a ZIP")
     if path.is_dir():
-        yield from _read_tree(file_tree.folder_tree(path), path.resolve().name, str(path))
+        tree, rules = file_tree.folder_tree(path), RuleFiles(path, project)
+        yield from _read_tree(tree, path.resolve().name, str(path), rules)
     elif _is_zip(path):
         with file_tree.zip_tree(path, str(path)) as tree:
             yield from _read_tree(tree, path.stem, str(path))
     elif path.name.lower() == "skill.md":
         yield _read_lone_skill(path)
     else:
-        yield from _read_named(path)
+        yield from _read_named(path, RuleFiles(path, project))
 
 
 def _is_zip(path: Path) -> bool:
@@ -42,11 +44,11 @@ def _is_zip(path: Path) -> bool:
     )
 
 
-def _read_named(path: Path) -> Iterable[ImportEntry]:
+def _read_named(path: Path, rules: RuleFiles) -> Iterable[ImportEntry]:
     text = _text_of(file_tree.disk_file(path), str(path))
     if not text.strip():
         raise InvalidError(f"{path} is empty; check that it was saved")
-    entries = formats.read_text(text, path.name, named=True)
+    entries = rules.read(path, path.name, text, named=True)
     if entries is None:
         raise InvalidError(f"{path} is not a playbook. Import reads {_READS}; `learn` reads runs")
     return entries
@@ -65,7 +67,9 @@ def _read_lone_skill(path: Path) -> ImportEntry:
     return replace(entry, notes=(*entry.notes, note))
 
 
-def _read_tree(tree: FileTree, name: str, shown: str) -> Iterator[ImportEntry]:
+def _read_tree(
+    tree: FileTree, name: str, shown: str, rules: RuleFiles | None = None
+) -> Iterator[ImportEntry]:
     mains = {posixpath.dirname(p): p for p in tree if posixpath.basename(p).lower() == "skill.md"}
     bundles: dict[str | None, FileTree] = {}
     for path, file in tree.items():
@@ -78,12 +82,12 @@ def _read_tree(tree: FileTree, name: str, shown: str) -> Iterator[ImportEntry]:
             yield entry
     loose, others = bundles.get(None, {}), []
     for path, file in loose.items():
-        entries = _read_loose(path, file)
+        entries = _read_loose(path, file, rules)
         others += [path] if entries is None else []
         yield from entries or ()
     if not mains and len(others) == len(loose):
         raise InvalidError(f"{shown} holds no skill and no playbook. Import reads {_READS}")
-    if others:
+    if others := [path for path in others if not (rules and rules.has_read(loose[path].on_disk))]:
         some = ", ".join(others[:5]) + (f" and {len(others) - 5:,} more" if others[5:] else "")
         _log.warning(
             "these files are left out, as they are neither playbooks nor part of a skill: %s", some
@@ -99,7 +103,7 @@ def _owner(path: str, mains: dict[str, str]) -> str | None:
     return None
 
 
-def _read_loose(path: str, file: SourceFile) -> list[ImportEntry] | None:
+def _read_loose(path: str, file: SourceFile, rules: RuleFiles | None) -> list[ImportEntry] | None:
     """Only a file that is meant for this is an error if it cannot be read."""
     text = ""
     try:
@@ -110,6 +114,8 @@ def _read_loose(path: str, file: SourceFile) -> list[ImportEntry] | None:
         if not formats.may_hold_lessons(path):
             return None
         text = _text_of(file, path)
+        if rules and file.on_disk:
+            return rules.read(file.on_disk, path, text, named=False)
         found = formats.read_text(text, path, named=False)
         return None if found is None else list(found)
     except InvalidError as error:

@@ -1,13 +1,15 @@
 """Split CLAUDE.md, AGENTS.md and Cursor rules into lessons that make sense alone.
 
-A paragraph or a bullet is a lesson, under the headings that stood above it. Code, tables, numbered
-steps and whatever a colon announces stay with the words that introduce them.
+A paragraph or a list's item is a lesson, under the headings that stood above it. Code and tables
+stay with the words that introduce them.
 """
 
 import logging
+import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -16,6 +18,22 @@ from skillbook.domain import limits
 from skillbook.domain.naming import clip
 from skillbook.domain.triggers import LONGEST_TEXT, Trigger
 from skillbook.exchange.import_entry import ImportEntry
+from skillbook.exchange.readers.rule_lists import (
+    FEWEST_WORDS,
+    LISTS,
+    REFERS_BACK,
+    Passage,
+    is_contents,
+    line_of,
+    list_rules,
+    source_of,
+)
+from skillbook.exchange.rule_paths import (
+    included_names,
+    looks_like_a_file,
+    with_paths_from_top,
+    without_definitions,
+)
 from skillbook.triggers.faults import is_too_broad
 
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+:.*\n|[ \t#-].*\n|\n)*?)---[ \t]*(?:\n|\Z)")
@@ -25,34 +43,31 @@ _NAMES_THE_FILE = re.compile(
     re.IGNORECASE,
 )
 _BOILERPLATE = re.compile(r"This file provides guidance to [^\n]{0,100} this repository\.")
-_REFERS_BACK = re.compile(
-    r"(This|That|These|Those|It|They|Then|Otherwise|Instead|Or|And|But|So|See|For example|"
-    r"Examples?|If (any|either|none|all) of (these|them|those)|Why|Reason|Good|Bad)\b"
-    r"(?! (project|repo|repository|file|codebase)\b)"
-)
 _ANNOUNCES = re.compile(r":[*_`]*\Z|\A\*\*[^*\n]{1,40}(?<![.!])\*\*\Z")
-_ITEM_MARKER = re.compile(r"\s*[-*+]\s+(\[[ xX]\]\s+)?")
-_INDEX_ITEM = re.compile(
-    r"[-*+]\s+[*_]*(`[^`]+`|\[[^\]]+\]\([^)]+\))[*_]*(\s*[-:\u2013\u2014]|\s*$)"
-)
-_FEWEST_WORDS = 3
+_CONTENTS_MARK = re.compile(r"(?i)\[+_?toc_?\]+")
+_ONLY_INCLUDES = re.compile(r"(?:\s*+(?:[-*+] +)?@(?:\\ |\S)++)+")
+_CODE = re.compile(r"(?s)```.*?```|(`+)([^\n]+?)\1")
 EXPORT_MARK = "<!-- Written by `skillbook export`, which replaces this file. -->"
+_log = logging.getLogger("skillbook")
 
 
-@dataclass(slots=True)
-class _Passage:
-    line: int
-    headings: tuple[str, ...]
-    blocks: list[str] = field(default_factory=list)
-    is_item: bool = False
+@dataclass(frozen=True, slots=True)
+class RulesPlace:
+    folder: str = ""
+    """The file's, from the project's top."""
+    governs: str = ""
+    """The part of the project that the file is for, if that is not all of it."""
+    on_disk: Path | None = None
+
+    def has_file(self, name: str) -> bool:
+        return bool(self.on_disk and os.path.isfile(self.on_disk.parent / name))
 
 
 def has_markdown_shape(text: str) -> bool:
     return bool(re.search(r"(?m)^ {0,3}(#{1,6}|[-*+]|\d+\.) +\S", text))
 
 
-def read_rules(text: str, file: str, folder: str = "") -> Iterator[ImportEntry]:
-    """`folder` is the part of a project that the file governs, if that is not all of it."""
+def read_rules(text: str, file: str, place: RulesPlace) -> Iterator[ImportEntry]:
     # Text pasted from a web page can have no-break spaces after its markers.
     text = re.sub(r"(?m)^(\s{0,8}(?:#+|[-*+]|\d+\.))\xa0", r"\1 ", text)
     is_our_export = EXPORT_MARK in text
@@ -61,9 +76,10 @@ def read_rules(text: str, file: str, folder: str = "") -> Iterator[ImportEntry]:
     settings = front[1] if front else ""
     # Blank lines stand in for the frontmatter, so that line numbers stay true.
     text = "\n" * front[0].count("\n") + text[front.end() :] if front else text
-    condition, purpose = _condition(settings, folder), _setting(settings, "description")
+    condition, purpose = _condition(settings, place.governs), _setting(settings, "description")
     when, notes = _triggers(settings)
-    lessons = _lessons(text, file)
+    text, targets = without_definitions(text)
+    lessons = _lessons(text, file, place)
     titles = {lesson.headings[0] for lesson in lessons if lesson.headings}
     for lesson in lessons:
         headings = [h for h in lesson.headings if not _NAMES_THE_FILE.fullmatch(h)]
@@ -71,74 +87,76 @@ def read_rules(text: str, file: str, folder: str = "") -> Iterator[ImportEntry]:
         # A title over the whole file would make one section of it.
         below_title = [h for h in headings if len(titles) > 1 or h not in titles] or headings
         # An export's lessons are complete as they stand.
-        parts = (heading, *lesson.blocks, "" if is_our_export else condition)
+        parts = (heading, *lesson.context, *lesson.blocks, "" if is_our_export else condition)
+        content = _inert("\n\n".join(filter(None, parts)))
+        content = with_paths_from_top(content, place.folder, targets, place.has_file)
         fields = {
-            "content": "\n\n".join(filter(None, parts)),
+            "content": content,
             "section": re.sub(r"\s*\(.*", "", below_title[0])[:200] if below_title else None,
+            # Else all the rules of a list would be named after what introduces it.
+            "title": _title(headings, lesson) if lesson.context else None,
             "reason": purpose or None,
             "when": when or None,
         }
-        yield ImportEntry(source=f"{file}:{lesson.line}", fields=fields, notes=notes)
+        yield ImportEntry(
+            source=f"{file}:{lesson.line}", fields=fields, notes=notes, rules_file=place.on_disk
+        )
 
 
-def _lessons(text: str, file: str) -> list[_Passage]:
+def _title(headings: list[str], lesson: Passage) -> str:
+    rule = re.sub(r"\A\d+\. ", "", lesson.blocks[0])
+    return clip(": ".join((*headings[-1:], rule)), 300)
+
+
+def _lessons(text: str, file: str, place: RulesPlace) -> list[Passage]:
     lines = text.split("\n")
-    lessons: list[_Passage] = []
+    lessons: list[Passage] = []
     trail: dict[int, str] = {}
-    current: _Passage | None = None
-    bare: _Passage | None = None
+    current: Passage | None = None
+    bare: Passage | None = None
     tokens = MarkdownIt("commonmark").enable("table").disable("reference").parse(text)
     for node in SyntaxTreeNode(tokens).children:
-        block, line = _source(node, lines), _span(node)[0] + 1
+        block, line, headings = source_of(node, lines), line_of(node), tuple(trail.values())
+        announces = current and not current.is_item and _ANNOUNCES.search(current.blocks[-1])
+        above = current if current and announces else Passage(line, headings)
+        title = "".join((*headings, *above.blocks)[-1:])
         if node.type == "heading":
             level = int(node.tag[1])
             # A heading with nothing under it may be a rule in itself.
             lessons += [bare] if bare and level <= max(trail) else []
             trail = {depth: title for depth, title in trail.items() if depth < level}
             title = " ".join(node.children[0].content.split()).rstrip(":")
-            is_rule = len(title.split()) > _FEWEST_WORDS
-            bare = _Passage(line, tuple(trail.values()), [title]) if is_rule else None
+            is_rule = len(title.split()) > FEWEST_WORDS
+            bare = Passage(line, tuple(trail.values()), [title]) if is_rule else None
             trail[level], current = title, None
         elif node.type == "hr":
             current = None
         elif _is_remark(node, block):
-            message = "%s:%d is a comment or boilerplate, and is left out"
-            logging.getLogger("skillbook").warning(message, file, line)
-        elif current and _continues(current, node, block):
+            _log.warning("%s:%d is a comment or boilerplate, and is left out", file, line)
+        elif (is_toc := _is_toc(node, lines, title)) or _only_includes(block, place):
+            if is_toc:
+                _log.warning("%s:%d is a table of contents, and is left out", file, line)
+            if announces and len(title.split()) <= 2 * FEWEST_WORDS:
+                lessons.pop()
+            current = bare = None
+        elif node.type in LISTS and (rules := list_rules(node, lines, above)):
+            lessons[len(lessons) - bool(announces) :] = rules
+            current, bare = lessons[-1], None
+        elif current and (announces or _continues(current, node, block)):
             current.blocks.append(block)
         else:
-            lessons += _new_lessons(node, lines, tuple(trail.values()))
-            current, bare = lessons[-1], None
+            lessons.append(current := Passage(line, headings, [block]))
+            bare = None
+    lessons = [one for one in lessons if not _only_includes("\n".join(one.blocks), place)]
     return [*lessons, bare] if bare and len(trail) > 1 else lessons
 
 
-def _new_lessons(
-    node: SyntaxTreeNode, lines: list[str], headings: tuple[str, ...]
-) -> list[_Passage]:
-    if node.type != "bullet_list" or _is_reference_list(node, lines):
-        return [_Passage(_span(node)[0] + 1, headings, [_source(node, lines)])]
-    return [
-        _Passage(_span(item)[0] + 1, headings, [_unbulleted(_source(item, lines))], is_item=True)
-        for item in node.children
-        if item.children
-    ]
-
-
-def _continues(lesson: _Passage, node: SyntaxTreeNode, block: str) -> bool:
-    if not lesson.is_item and _ANNOUNCES.search(lesson.blocks[-1]):
-        return True
+def _continues(lesson: Passage, node: SyntaxTreeNode, block: str) -> bool:
     if node.type in ("paragraph", "blockquote"):
         after_code = lesson.blocks[-1].endswith(("```", "~~~")) and not _ANNOUNCES.search(block)
-        refers_back = after_code or _REFERS_BACK.match(block.lstrip("*_> ")) or block[0].islower()
+        refers_back = after_code or REFERS_BACK.match(block.lstrip("*_> ")) or block[0].islower()
         return bool(refers_back) and not lesson.is_item
     return node.type != "bullet_list" and not (node.type == "ordered_list" and lesson.is_item)
-
-
-def _is_reference_list(node: SyntaxTreeNode, lines: list[str]) -> bool:
-    """A list of names, paths or commands is reference, not so many rules."""
-    items = [_source(item, lines).strip() for item in node.children]
-    fragments = sum(bool(_INDEX_ITEM.match(i)) or len(i.split()) < _FEWEST_WORDS for i in items)
-    return fragments * 2 > len(items)
 
 
 def _is_remark(node: SyntaxTreeNode, block: str) -> bool:
@@ -146,20 +164,23 @@ def _is_remark(node: SyntaxTreeNode, block: str) -> bool:
     return is_comment or not block or bool(_BOILERPLATE.fullmatch(block))
 
 
-def _unbulleted(item: str) -> str:
-    marker = _ITEM_MARKER.match(item)
-    if not marker:
-        return item
-    width = marker.start(1) if marker[1] else marker.end()
-    return re.sub(rf"\n(?: {{1,{width}}}|\t)", "\n", item[marker.end() :])
+def _is_toc(node: SyntaxTreeNode, lines: list[str], title: str) -> bool:
+    if node.type in LISTS:
+        return is_contents(node, lines, title)
+    return bool(_CONTENTS_MARK.fullmatch(source_of(node, lines)))
 
 
-def _span(node: SyntaxTreeNode) -> tuple[int, int]:
-    return node.map or (0, 0)
+def _only_includes(block: str, place: RulesPlace) -> bool:
+    names = included_names(block) if _ONLY_INCLUDES.fullmatch(block) else []
+    return bool(names) and all(looks_like_a_file(n) or place.has_file(n) for n in names)
 
 
-def _source(node: SyntaxTreeNode, lines: list[str]) -> str:
-    return "\n".join(lines[slice(*_span(node))]).rstrip()
+def _inert(text: str) -> str:
+    """Claude Code runs what follows " !`", even if that backtick closes code such as `assert !`.
+
+    Doubled backticks mean the same in Markdown, and run nothing.
+    """
+    return _CODE.sub(lambda c: f"`{c[0]}`" if c[1] == "`" and c[2].endswith(" !") else c[0], text)
 
 
 def _globs(settings: str) -> list[str]:
