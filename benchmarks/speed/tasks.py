@@ -173,4 +173,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    os.environ["SKILLBOOK_PERSONAL"] = "off"
     sys.exit(main())

@@ -149,3 +149,11 @@ def test_a_projects_correction_hides_a_personal_lesson_there_alone(book, new_boo
     book.apply([{"op": "supersede", "skill": mine, "content": UTC, "about": "project"}])
     assert served(book) == {UTC: "project"} and served(new_book("other")) == {BRIEF: "personal"}
     assert "emoji" not in all_in_git(book)
+
+
+def test_a_preference_that_is_approved_takes_nothing_from_the_project(book):
+    ours, mine = "Use npm for packages.", "Use pnpm for packages."
+    book.add(ours)
+    held = book.as_agent("coder").add(mine, about="person")
+    [result] = book.approve(held.id, keep="new").results
+    assert "stays live" in result.reason and served(book) == {ours: "project", mine: "personal"}

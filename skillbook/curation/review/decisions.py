@@ -99,7 +99,10 @@ def _choose(
         result = accept()
     if result.outcome != "applied" or keep == "both" or (both_live and not keep):
         return result
-    if keep:
+    if context.store.layer == PERSONAL != loser.layer:
+        # One person's preference takes nothing away from a team.
+        note = f"{loser.id} stays live in the {loser.layer} book, unless you reject it"
+    elif keep:
         if loser.layer in (PROJECT, PERSONAL):
             context = context.holder(loser.id)
             context.require_own(context.target(loser.id))

@@ -24,6 +24,7 @@ from skillbook.git.remote import Remote
 from skillbook.git.runner import Git
 from skillbook.store.book_files import book_files, skills_at
 from skillbook.store.history import commit_message, safe_name
+from skillbook.store.included import fetch_missing
 from skillbook.store.merge.sides import Files, ThreeWay, Tree, differences
 from skillbook.store.publishing import choose_trunk, refuse_if_only_read
 from skillbook.store.request_state import RequestState
@@ -58,6 +59,7 @@ def send_request(
             return merged
         forget_published(store, state, verdict.trunk)
         sent = _Request(writer, state, target, verdict, verdict.trunk).send(host, describe)
+    fetch_missing(store)
     warn_of_what_remains(store)
     return replace(merged, pushed=bool(sent and sent.pushed), request=sent)
 
