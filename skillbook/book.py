@@ -191,7 +191,7 @@ class Book:
         depth = len(skills) if filtered else limit
         ranked = self._reader.resources.searcher.rank(query, skills, depth, strict=strict)
         found = filter_skills(ranked, section, tag, None, min_effectiveness)
-        return self._reader.marked(found[: max(limit, 0)])
+        return [*self._reader.marked(found[: max(limit, 0)])]
 
     def triggered(
         self, *, limit: int = 3, **event: Unpack[EventOptions]

@@ -96,10 +96,12 @@ class Reader:
         books = {store.layer: store.root for store in (self.store, *self.store.other_layers())}
         return checkout_for(self.store, books, self.folder, asks_git=asks_git)
 
-    def marked(self, skills: Iterable[Skill]) -> list[Skill]:
+    def marked(self, skills: Sequence[Skill]) -> Sequence[Skill]:
         """With what is stale in the reader's checkout filled in."""
         checkout = self.checkout() if skills else None
-        return list(map(checkout.marked, skills) if checkout else skills)
+        marked = list(map(checkout.marked, skills)) if checkout else ()
+        # Search keeps its index for as long as it is given the same sequence.
+        return marked if any(skill.stale for skill in marked) else skills
 
     def _still_allowed(self, skills: Sequence[Skill]) -> Sequence[Skill]:
         """The past shows an agent nothing that has since been withdrawn from it."""

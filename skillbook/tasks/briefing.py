@@ -69,7 +69,7 @@ class _LatestBriefing:
             compared = slice(2 if is_large else 0, None)
             is_recent = now - self._checked_at < (_SECONDS_IF_LARGE if is_large else _SECONDS)
             if not (self._briefing and is_recent and stamps[compared] == self._stamps[compared]):
-                skills = reader.current()
+                skills = reader.marked(reader.current())
                 if not self._briefing or self._briefing.current != skills:
                     self._briefing = Briefing(reader, skills)
                 self._stamps, self._checked_at = stamps, now

@@ -102,6 +102,8 @@ def test_every_way_to_a_lesson_marks_it_but_only_in_that_worktree(project, book,
         ]
         assert [(skill in text, MARK in text) for text in texts] == [(True, is_stale)] * 7
     assert book.get(skill).to_dict()["stale"][0]["new_name"] == "scripts/all.sh"
+    with book.task("Push the branch") as task:
+        assert MARK in task.playbook
     assert "stale" not in book.export("json").text
 
 
