@@ -138,7 +138,8 @@ def _which_stays(item: "ReviewItem") -> "Keep | None":
     if not (item.newer and item.older):
         return None
     for age, skill in (("Old", item.older), ("New", item.newer)):
-        say(f"{age}, {skill.id}:\n{_indented(clip(skill.lesson.text, 600))}")
+        where = f" of the {skill.layer} book" if skill.layer != item.layer else ""
+        say(f"{age}, {skill.id}{where}:\n{_indented(clip(skill.lesson.text, 600))}")
     answers: tuple[Keep, ...] = ("new", "old", "both")
     while True:
         answer = input("Which one stays: [n]ew, [o]ld or [b]oth? ").strip().lower()

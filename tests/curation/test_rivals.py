@@ -91,6 +91,8 @@ def test_choices(one, other, differ):
         ("Restart service {} nightly.", True),
         ("Lesson {} is on queues.", True),
         ("Empty table_{} first.", True),
+        ("Read conf{}.ini first.", True),
+        ("Encode it as utf{}.", False),
         ("Wait {} seconds.", False),
         ("Set the retries to {}.", False),
         ("Build on node {}.", False),

@@ -29,8 +29,12 @@ _CLAUSE_END = re.compile(
 _VERB_ENDING = re.compile(r"(?<=[a-z]{3})(?:(?<=([a-z]))\1?ing|e)$")
 
 # A word in lower case and its number. A product's name has a capital, and its number is a version.
-_LABEL = re.compile(r"(?:^([A-Z][a-z]+)|\b([a-z]+))(?: #?|[-_]|(?<=id)=)(\d+)\b(?![.,]\d) ?(\w*%?)")
-_BEFORE_VERSION = re.compile(r"(?i)\b(?:use|uses|on|with|to|pin|target|requires?|needs?) $")
+_LABEL = re.compile(
+    r"(?:^([A-Z][a-z]+)|\b([a-z]+))(?: #?|[-_]|(?<=id)=)?(\d+)\b(?![.,]\d) ?(\w*%?)"
+)
+_BEFORE_VERSION = re.compile(
+    r"(?i)\b(?:uses?|prefer|on|with|to|as|is|pin|target|requires?|needs?) $"
+)
 
 _MAX_CHARACTERS = 1000
 _MAX_CLAUSES = 8

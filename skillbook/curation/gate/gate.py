@@ -68,7 +68,9 @@ class Gate:
         if self._compared_for_a_person > _MOST_COMPARED_FOR_A_PERSON:
             return None
         rival = self._rival(proposal)
-        return rival and (
+        if not rival or self._draft.other_layer(rival.near):  # There both may be meant to stay.
+            return rival.message if rival else None
+        return (
             f"{rival.message}; both are live, so run `skillbook reject {rival.near}` if that one "
             "is wrong, or `skillbook combine` if they say the same"
         )
