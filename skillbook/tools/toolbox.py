@@ -25,14 +25,12 @@ WRITE_TOOLS = (
 )
 
 READ_INSTRUCTIONS = (
-    "This book holds lessons from earlier work here. Before a task, and when an error appears, "
-    "call search_skills, and read what fits with get_skill. A verified skill has a person's "
-    "approval or has helped in several tasks; a candidate is unproven."
+    "This book holds lessons from earlier work. Before a task and after an error, call "
+    "search_skills; get_skill reads a match. A skill that is not verified is unproven."
 )
 _WRITE_INSTRUCTIONS = (
-    " When the task ends, call finish_task with its outcome, the skills that helped or harmed, "
-    "and any lesson that would save a later agent a mistake. In work that may outlast this "
-    "conversation, start with get_progress and save each step with update_session."
+    " When the task ends, call finish_task with what helped, harmed or was learned. In work that "
+    "may outlast this conversation, start with get_progress and save steps with update_session."
 )
 _QUIET_SECONDS = 3600
 _LONGEST_SECONDS = 24 * 3600

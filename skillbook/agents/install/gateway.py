@@ -12,9 +12,8 @@ _MARK = 'written-by: "skillbook install"'
 TEXT = f"""\
 ---
 name: {NAME}
-description: "Lessons from earlier work, kept in the team's skillbook. Use before starting a task, \
-when a command or a test fails, when the user corrects you or states a lasting rule, and when \
-finishing a task, to report what helped and what was learned."
+description: "Lessons from earlier work. Use when a task starts or ends, when a command or a test \
+fails, and when the user corrects you or states a lasting rule."
 metadata:
   {_MARK}
 ---
