@@ -25,7 +25,8 @@ def test_the_generated_files_are_current():
     schemas = runpy.run_path(str(ROOT / "schemas/generate.py"))["schemas"]()
     assert {p.name: p.read_text("utf-8") for p in ROOT.glob("schemas/*.json")} == schemas
     reference = runpy.run_path(str(ROOT / "docs/generate_commands.py"))["reference"]()
-    assert (ROOT / "docs/commands.md").read_text("utf-8") == reference, "run `make generated`"
+    page = ROOT / "docs/reference/commands.md"
+    assert page.read_text("utf-8") == reference, "run `make generated`"
 
 
 def test_the_schemas_describe_what_is_really_read_and_written(book):
