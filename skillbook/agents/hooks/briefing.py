@@ -68,7 +68,7 @@ def for_prompt(event: HookEvent, state: HookState, had: set[str]) -> HookReply:
         had,
         _rules(event),
     )
-    skills = book._reader.marked(skills)
+    skills = [*book._reader.marked(skills)]
     with SessionLog(state.log_file(event.session), reads=False) as events:
         Conversation(events, event.subagent).note_shown("prompt", (skill.id for skill in skills))
     return HookReply(prompt_text(skills), "embed" if embedder.was_unready else None)
