@@ -6,6 +6,7 @@ gives its messages, and earns one vote. Exits with 1 if a vote is lost or a targ
 
 import argparse
 import asyncio
+import gc
 import json
 import multiprocessing
 import os
@@ -22,7 +23,7 @@ from skillbook import Book
 _SKILLS, _AT_ONCE, _CLONES = 1_000, 200, 8
 _LEAST_RATE, _LONGEST_STALL = 100, 0.05
 _TOOLS = 200
-_AGENT_SECONDS = 0.01
+_AGENT_SECONDS, _BEAT_SECONDS = 0.01, 0.005
 
 
 def git(folder: Path, *arguments: object) -> str:
@@ -65,7 +66,7 @@ async def one_task(book: Book, number: int, description: str, wait: bool) -> Non
 
 
 async def serve(book: Book, count: int, wait: bool) -> tuple[float, float]:
-    """The seconds until the last vote is committed, and the event loop's longest stall."""
+    """The seconds until the last vote is committed, and the longest gap between heartbeats."""
     todo, stall = enumerate(books.queries(count)), 0.0
 
     async def client() -> None:
@@ -76,8 +77,8 @@ async def serve(book: Book, count: int, wait: bool) -> tuple[float, float]:
         nonlocal stall
         while True:
             before = time.perf_counter()
-            await asyncio.sleep(0.001)
-            stall = max(stall, time.perf_counter() - before - 0.001)
+            await asyncio.sleep(_BEAT_SECONDS)
+            stall = max(stall, time.perf_counter() - before)
 
     beating, started = asyncio.create_task(heartbeat()), time.perf_counter()
     await asyncio.sleep(0)
@@ -91,17 +92,20 @@ def votes(path: Path) -> int:
     return sum(skill.helpful for skill in Book.open(path).list())
 
 
-def one_server(source: Path, scratch: Path, count: int, wait: bool) -> bool:
-    path = clone(source, scratch / f"server-{wait}", source)
+def one_server(source: Path, scratch: Path, count: int, wait: bool, frozen: bool) -> bool:
+    path = clone(source, scratch / f"server-{wait}-{frozen}", source)
     book = Book.open(path, agent="support")
     _, first_stall = asyncio.run(serve(book, 1, wait))
     before, head = votes_apart(path), git(path, "rev-parse", "HEAD").strip()
+    if frozen:
+        gc.freeze()
     cpu = time.process_time()
     seconds, stall = asyncio.run(serve(book, count, wait))
     cpu = time.process_time() - cpu
     counted, commits = votes_apart(path) - before, git(path, "rev-list", "--count", f"{head}..")
     print(
-        f"wait={wait}: {counted} votes of {count} in {commits.strip()} commits, "
+        f"wait={wait}{', after gc.freeze()' * frozen}: "
+        f"{counted} votes of {count} in {commits.strip()} commits, "
         f"{count / seconds:.0f} tasks a second ({1000 * cpu / count:.1f} ms of CPU each), "
         f"longest stall {1000 * stall:.0f} ms ({1000 * first_stall:.0f} ms in the first task), "
         f"load {os.getloadavg()[0]:.1f}",
@@ -164,9 +168,9 @@ def main() -> int:
     os.environ |= {"SKILLBOOK_MODEL": "none", "SKILLBOOK_JUDGE_MODEL": "none"}
     source, passed = prepared(given.folder.resolve()), []
     with tempfile.TemporaryDirectory(dir=source.parent) as name:
-        for wait in (True, False) if given.tasks else ():
+        for way in ((True, False), (False, False), (True, True)) if given.tasks else ():
             with multiprocessing.get_context("spawn").Pool(1) as pool:
-                passed.append(pool.apply(one_server, (source, Path(name), given.tasks, wait)))
+                passed.append(pool.apply(one_server, (source, Path(name), given.tasks, *way)))
         if given.each:
             passed.append(eight_clones(source, Path(name), given.each))
     return 0 if all(passed) else 1

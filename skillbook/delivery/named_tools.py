@@ -12,7 +12,7 @@ from skillbook.domain.skill import Skill
 from skillbook.learning.builtin.failures import has_failed, is_own_tool
 from skillbook.learning.traces.shell import command_line
 from skillbook.triggers.call import ToolCall
-from skillbook.triggers.matching import fires, holds, program_key
+from skillbook.triggers.matching import fires, holds
 
 
 def is_named_tool(attempt: CallAttempt) -> bool:
@@ -34,6 +34,9 @@ def corrects(skill: Skill, attempt: CallAttempt, other: CallAttempt) -> bool:
 
 def heeds(skill: Skill, attempt: CallAttempt, earlier: Sequence[CallAttempt]) -> bool:
     """Whether the call follows a lesson that the agent had, with no mistake to correct."""
+    named = f"{skill.body} {skill.trigger_line}".lower()
+    if _name(attempt).lower() not in named and "*" not in skill.trigger_line:
+        return False  # Most lessons are about another tool, and this is the quick way to tell.
     if _advises(skill, attempt) and _comes_in_order(skill, attempt, earlier):
         return True
     fired = attempt.fired.get(skill.id)
@@ -42,7 +45,7 @@ def heeds(skill: Skill, attempt: CallAttempt, earlier: Sequence[CallAttempt]) ->
     call = ToolCall(attempt.step.tool, attempt.step.arguments)
     for trigger in (trigger for trigger in skill.when if "without" in trigger):
         wider = {key: value for key, value in trigger.items() if key != "without"}
-        if program_key(str(trigger.get("command"))) in call.tool.lower() and fires(wider, call):
+        if fires(wider, call):
             return holds(call.argument_text, str(trigger["without"]))
     return _advises(skill, attempt) and (
         _replaces_another(skill) or _passes_argument(skill, attempt, call)

@@ -17,7 +17,7 @@ from skillbook.errors import SkillbookError
 from skillbook.learning.report import LearnReport
 from skillbook.tasks.queue import QueuedTask, TaskQueue
 
-_PAUSE_SECONDS = 0.05
+_SHORT_PAUSE_SECONDS, _LONG_PAUSE_SECONDS = 0.02, 0.2
 _GATHER_SECONDS = 1.0
 _log = logging.getLogger("skillbook")
 
@@ -77,11 +77,11 @@ class Batches:
                     return
 
     def _gather(self) -> None:
-        """While tasks keep ending, or nobody waits, but never for long."""
+        """While tasks keep ending, or nobody waits, but never for long. A lone task goes soon."""
         deadline = time.monotonic() + _GATHER_SECONDS
         while time.monotonic() < deadline and threading.main_thread().is_alive():
             before = len(self._next)
-            time.sleep(_PAUSE_SECONDS)
+            time.sleep(_SHORT_PAUSE_SECONDS if before == 1 else _LONG_PAUSE_SECONDS)
             if self._is_awaited and len(self._next) == before:
                 return
 

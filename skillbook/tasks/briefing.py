@@ -21,6 +21,7 @@ from skillbook.triggers.index import IndexInMemory
 
 # Looking at every file takes longer than all else that a task needs.
 _SECONDS = 1.0
+_MOST_DESCRIPTIONS = 100  # A server may have only a few kinds of task.
 # A large book is not read again for each batch of votes, which would leave no time for tasks.
 _LARGE_BOOK, _SECONDS_IF_LARGE = 300, 5.0
 
@@ -33,17 +34,29 @@ class Briefing:
         self.playbook = playbook_for(reader.catalog(), skills)
         self.index = IndexInMemory(triggered_lessons(skills))
         self.project = project_of(reader.store.root)
+        self._found: dict[str, list[Skill]] = {}
         self._tally = Tally(reader.store.root, reader.store.git.repository)
 
-    def lessons_for(self, description: str) -> list[Skill]:
+    def lessons_for(self, description: str, upcoming: Sequence[str]) -> list[Skill]:
         """Those that the playbook lacks. If it holds them all, the embedder is never loaded."""
         if len(self.playbook.listed) == len(self.skills) or not description.strip():
             return []
 
-        def search(text: str, limit: int) -> list[Skill]:
-            return self._resources.searcher.rank(text, self.current, limit, strict=True)
+        if description in self._found:
+            return self._found[description]
 
-        return lessons_for_prompt(description, self.current, search, set(self.playbook.listed))
+        def search(text: str, limit: int) -> list[Skill]:
+            searcher = self._resources.searcher
+            searcher.expected = upcoming
+            try:
+                return searcher.rank(text, self.current, limit, strict=True)
+            finally:
+                searcher.expected = ()
+
+        found = lessons_for_prompt(description, self.current, search, set(self.playbook.listed))
+        if len(self._found) < _MOST_DESCRIPTIONS:
+            self._found[description] = found
+        return found
 
     def count(self, task: str, added: str, fired: Sequence[str]) -> None:
         with suppress(OSError):  # The queue reports a folder that cannot be written.

@@ -40,7 +40,8 @@ _LONGEST_OUTPUT = 100_000  # Calls are matched on the event loop.
 
 
 class RunningTask:
-    def __init__(self, book: Book, description: str, id: str | None, asked_at: float) -> None:
+    def __init__(self, book: Book, description: str, id: str | None, asked_at: float, upcoming: list[str]) -> None:
+        """`upcoming` are the descriptions of the tasks that wait to begin."""
         if book._reader.present:
             raise InvalidError("a past book cannot learn; start the task on the book itself")
         self.id = new_id("run") if id is None else str(id)
@@ -51,7 +52,7 @@ class RunningTask:
         self._briefing = briefing = briefing_for(self._book, asked_at)
         self._events: list[Event] = []
         self._lock = threading.Lock()  # A framework may run calls on several threads.
-        fitting = briefing.lessons_for(description)
+        fitting = briefing.lessons_for(description, upcoming)
         self.playbook = f"{briefing.playbook.text}\n\n{prompt_text(fitting)}".strip()
         self.tools = TaskTools(self._book, self.id)
         conversation = Conversation(self._events)

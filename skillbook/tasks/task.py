@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from skillbook.tools.toolbox import Tools
 
 _CURRENT: ContextVar[AgentTask | None] = ContextVar("skillbook_task", default=None)
+_BEGINNING: list[AgentTask] = []
+_MOST_UPCOMING = 64
 
 
 class AgentTask:
@@ -99,8 +101,12 @@ class AgentTask:
     async def __aenter__(self) -> Self:
         import asyncio
 
-        beginning = _thread("begin", os.getpid()).submit(self._begin, time.monotonic())
-        await asyncio.wrap_future(beginning)
+        _BEGINNING.append(self)
+        try:
+            beginning = _thread("begin", os.getpid()).submit(self._begin, time.monotonic())
+            await asyncio.wrap_future(beginning)
+        finally:
+            _BEGINNING.remove(self)
         self._outer = _CURRENT.get()
         _CURRENT.set(self)
         return self
@@ -119,7 +125,8 @@ class AgentTask:
 
         if self._running:
             raise InvalidError("a task is entered only once; call book.task() for each task")
-        self._running = RunningTask(self._book, self._description, self._id, asked_at)
+        upcoming = [task._description for task in _BEGINNING[:_MOST_UPCOMING]]
+        self._running = RunningTask(self._book, self._description, self._id, asked_at, upcoming)
 
     def _leave(self, error: BaseException | None) -> bool:
         """Whether to wait for the commit, which a cancellation or Ctrl-C must not."""

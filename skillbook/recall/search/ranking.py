@@ -55,6 +55,9 @@ class Searcher:
         self._lock = threading.Lock()
         self._skills: tuple[Skill, ...] = ()
         self._index = SearchIndex([], vectors)
+        self._embedded: dict[str, Matrix] = {}
+        self.expected: Sequence[str] = ()
+        """Queries that will come next. Embedding them together takes a third of the time."""
 
     def rank(
         self, query: str, skills: Sequence[Skill], limit: int, *, strict: bool = False
@@ -117,7 +120,11 @@ class Searcher:
     def _by_meaning(self, texts: Sequence[str]) -> Matrix:
         if not self._index.readable:
             return np.empty(0, np.float32)
-        return _best_of(self._index.cosines(self._vectors.embedder.embed(texts)))
+        if not (self.expected and all(text in self._embedded for text in texts)):
+            later = (text for query in self.expected for text in _with_sentences(_both_ends(query)))
+            batch = list(dict.fromkeys((*texts, *later)))
+            self._embedded = dict(zip(batch, self._vectors.embedder.embed(batch), strict=True))
+        return _best_of(self._index.cosines(np.stack([self._embedded[text] for text in texts])))
 
     def _exact_bonus(self, query: str, meaning: Matrix) -> Matrix:
         order = np.argsort(-meaning, kind="stable").tolist()
