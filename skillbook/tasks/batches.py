@@ -3,6 +3,7 @@
 The thread that does it ends when the queue is empty, and Python waits for it at exit.
 """
 
+import concurrent.futures.thread  # noqa: F401 (it must register its exit handler first)
 import logging
 import os
 import threading
@@ -19,6 +20,7 @@ from skillbook.tasks.queue import QueuedTask, TaskQueue
 
 _SHORT_PAUSE_SECONDS, _LONG_PAUSE_SECONDS = 0.02, 0.2
 _GATHER_SECONDS = 1.0
+_THREAD = "skillbook-learn"
 _log = logging.getLogger("skillbook")
 
 
@@ -44,7 +46,7 @@ class Batches:
             starts, self._is_working = not self._is_working, True
         if starts:
             try:
-                threading.Thread(target=self._work, name="skillbook-learn", daemon=False).start()
+                threading.Thread(target=self._work, name=_THREAD, daemon=False).start()
             except RuntimeError:  # Python is exiting.
                 self._work()
         return learned
@@ -101,3 +103,14 @@ def batches_of(book: Book) -> Batches:
 @lru_cache(maxsize=64)
 def _batches(book: Path, process: int) -> Batches:
     return Batches(Book.open(book))
+
+
+def _wait_for_learning() -> None:
+    for thread in threading.enumerate():
+        if thread.name == _THREAD:
+            thread.join()
+
+
+# A model's client needs thread pools, and those have closed by the time that `atexit` runs.
+with suppress(AttributeError, RuntimeError):
+    threading._register_atexit(_wait_for_learning)  # type: ignore[attr-defined]

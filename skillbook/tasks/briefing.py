@@ -35,7 +35,7 @@ class Briefing:
         self.index = IndexInMemory(triggered_lessons(skills))
         self.project = project_of(reader.store.root)
         self._found: dict[str, list[Skill]] = {}
-        self._tally = Tally(reader.store.root, reader.store.git.repository)
+        self.tally = Tally(reader.store.root, reader.store.git.repository)
 
     def lessons_for(self, description: str, upcoming: Sequence[str]) -> list[Skill]:
         """Those that the playbook lacks. If it holds them all, the embedder is never loaded."""
@@ -60,7 +60,7 @@ class Briefing:
 
     def count(self, task: str, added: str, fired: Sequence[str]) -> None:
         with suppress(OSError):  # The queue reports a folder that cannot be written.
-            self._tally.add(task, added, fired)
+            self.tally.add(task, added, fired)
 
 
 class _LatestBriefing:
@@ -83,7 +83,11 @@ class _LatestBriefing:
             is_recent = now - self._checked_at < (_SECONDS_IF_LARGE if is_large else _SECONDS)
             if not (self._briefing and is_recent and stamps[compared] == self._stamps[compared]):
                 skills = reader.marked(reader.current())
-                if not self._briefing or self._briefing.current != skills:
+                if not self._briefing:
+                    self._briefing = Briefing(reader, skills)
+                    with suppress(OSError):
+                        self._briefing.tally.trim()
+                elif self._briefing.current != skills:
                     self._briefing = Briefing(reader, skills)
                 self._stamps, self._checked_at = stamps, now
             return self._briefing

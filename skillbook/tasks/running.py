@@ -40,7 +40,9 @@ _LONGEST_OUTPUT = 100_000  # Calls are matched on the event loop.
 
 
 class RunningTask:
-    def __init__(self, book: Book, description: str, id: str | None, asked_at: float, upcoming: list[str]) -> None:
+    def __init__(
+        self, book: Book, description: str, id: str | None, asked_at: float, upcoming: list[str]
+    ) -> None:
         """`upcoming` are the descriptions of the tasks that wait to begin."""
         if book._reader.present:
             raise InvalidError("a past book cannot learn; start the task on the book itself")

@@ -193,7 +193,9 @@ class ClaudeAgentSDK:
         for number, (name, arguments) in enumerate(calls):
             failed, before = True, await hook("PreToolUse")
             assert before.get("permissionDecision") in (None, "deny")
-            if not (output := before.get("permissionDecisionReason")):
+            if reason := before.get("permissionDecisionReason"):
+                output = f"PreToolUse:{name} hook error: {reason}"
+            else:
                 try:
                     value = by_name[name](**arguments)
                     text = value if isinstance(value, str) else json.dumps(value, default=vars)

@@ -159,6 +159,11 @@ def test_the_agents_sdk_still_hides_a_cause_and_calls_the_users_formatter(book):
     assert f"Sorry: {ERROR}" in driver.heard
 
 
+def test_an_error_whose_cause_is_hidden_is_no_trigger(book):
+    work(book, frameworks.OpenAIAgents(), [WRONG, RIGHT], adapter=False)
+    assert [(skill.content, skill.when) for skill in book.list()] == [(LESSON, [])]
+
+
 def test_langchain_without_an_event_loop_and_without_a_task(book):
     driver, skill = frameworks.LangChain(), add_lesson(book)
     agent = driver.agent([raising(driver.error)], [WRONG, RIGHT], adapter=True)

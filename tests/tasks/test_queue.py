@@ -5,12 +5,14 @@ import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from skillbook import Book
 from skillbook.tasks import queue
+from tests.learning.fake_server import FakeServer, reflection
 from tests.tasks.bookings import LESSON, RIGHT, WRONG, add_lesson, chat, do
 
 SERVER = """
@@ -18,20 +20,20 @@ import asyncio, sys
 from skillbook import Book
 from tests.tasks.bookings import RIGHT, chat
 
-async def serve(book, number):
+async def serve(book):
     async with book.task("Change a booking", wait=False) as task:
         task.finish(chat(RIGHT), outcome="success")
 
 async def main(book):
-    await asyncio.gather(*(serve(book, number) for number in range(20)))
+    await asyncio.gather(*(serve(book) for _ in range(int(sys.argv[2]))))
     print("ended", flush=True)
 
 asyncio.run(main(Book.open(sys.argv[1])))
 """
 
 
-def server(book, before=""):
-    command = [sys.executable, "-c", before + SERVER, book.path]
+def server(book, tasks=20):
+    command = [sys.executable, "-c", SERVER, book.path, str(tasks)]
     return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE)
 
 
@@ -65,6 +67,17 @@ def test_a_normal_exit_commits_what_nobody_waited_for(book):
     assert (book.get(skill).helpful, waiting(book)) == (20, [])
 
 
+def test_a_model_still_learns_from_a_task_as_python_exits(book, monkeypatch):
+    pytest.importorskip("pydantic_ai")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    with closing(FakeServer()) as model:
+        model.play(reflection(LESSON))
+        monkeypatch.setenv("SKILLBOOK_MODEL", model.model)
+        with server(book, 1) as process:
+            assert process.wait() == 0
+    assert ([skill.content for skill in book.list()], waiting(book)) == ([LESSON], [])
+
+
 def test_a_killed_process_loses_nothing(book):
     skill = add_lesson(book)
     with book._store.locked(), server(book) as process:  # So that the kill comes before a commit.
@@ -77,11 +90,12 @@ def test_a_killed_process_loses_nothing(book):
 
 def test_a_kill_between_the_commit_and_the_clean_up_counts_nothing_twice(book, commits):
     skill = add_lesson(book)
-    with book._store.locked(), book.task("Change a booking", wait=False) as task:
-        task.tools.propose_lesson("Offer a voucher before a refund.")
-        task.tools.propose_change(skill, "It is wrong.", action="remove")
-        task.finish(chat(WRONG, RIGHT), outcome="success")
-    saved = {path: path.read_bytes() for path in waiting(book)}
+    with book._store.locked():
+        with book.task("Change a booking", wait=False) as task:
+            task.tools.propose_lesson("Offer a voucher before a refund.")
+            task.tools.propose_change(skill, "It is wrong.", action="remove")
+            task.finish(chat(WRONG, RIGHT), outcome="success")
+        saved = {path: path.read_bytes() for path in waiting(book)}
     book.flush()
     before = (book.list(), len(book.review()))
     commits()

@@ -111,6 +111,24 @@ def test_a_task_gets_what_fits_it_beyond_the_playbook(book):
         assert "original card" not in other.playbook
 
 
+def test_tasks_that_begin_together_each_get_their_own_lessons(book, monkeypatch):
+    monkeypatch.setattr("skillbook.delivery.playbook.PLAYBOOK_TOKENS", 0)
+    wanted = {
+        "Give the guest their money back": "A cancelled booking is refunded to the original card.",
+        "Can I bring my dog?": "Pets are allowed only in ground-floor rooms.",
+    }
+    book.apply([{"op": "add", "content": text} for text in wanted.values()])
+
+    async def first_lesson(description):
+        async with book.task(description) as task:
+            return task.lessons[0].content
+
+    async def main():
+        return await asyncio.gather(*map(first_lesson, [*wanted] * 2))
+
+    assert asyncio.run(main()) == [*wanted.values()] * 2
+
+
 def test_a_task_gets_only_what_its_agent_may_see(book):
     book.add("Codename falcon is ours.", namespace="other", scope="agent-shared")
     with Book.open(book.path, agent="a", namespace="other").task("Codename falcon") as inside:

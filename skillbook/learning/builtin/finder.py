@@ -79,5 +79,6 @@ def _error_text(message: str, output: str) -> str:
         if _SHORTEST_TRIGGER <= len(piece) <= _LONGEST_TRIGGER and piece in output
         if not is_vague(piece)
         and not re.fullmatch(r"\w+(?:Error|Exception)|(?:\w+ ){2}Error", piece)
+        and not piece.startswith("An error occurred while")  # Whatever the tool and the cause.
     ]
     return max(fitting, key=len, default="")

@@ -89,7 +89,8 @@ class Transcript:
     def answer(self, call_id: Any, content: Any, failed: Any = None) -> None:
         """Give a waiting call its result. A result whose call is not in the trace is dropped."""
         index = self._take_waiting(_id(call_id))
-        if index is None or (text := text_of(content)).startswith(DENIAL_TAG):
+        # A call that a lesson denied has no result. A host may put a few words before the tag.
+        if index is None or DENIAL_TAG in (text := text_of(content))[:200]:
             return
         output, wrapper_failed = unwrapped(cleaned(text))
         verdicts = [said for said in (failed, wrapper_failed) if isinstance(said, bool)]
