@@ -37,6 +37,6 @@ def test_every_block_runs(book, monkeypatch):
     assert run(first, agent=booking_agent(WRONG, RIGHT)) == {LESSON: 0}
     assert LESSON in " ".join(GUIDE.split())
     assert run(adapter, model=driver.model(REFUNDS))[names["rule"]] == 1
-    assert run(loop, calls=REFUNDS, tools={"refund": refund})[names["rule"]] == 2
+    assert run(loop, calls=REFUNDS, run_tool=lambda _, given: refund(**given))[names["rule"]] == 2
     assert (refunded, names["rule"] in names["answers"][0]) == ([True, True], True)
     assert run(server, agent=booking_agent(RIGHT))[LESSON] == 1
