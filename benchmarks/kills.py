@@ -38,7 +38,12 @@ def git(folder: Path, *arguments: str, check: bool = True) -> str:
     return done.stdout
 
 
+def use_personal_book_beside(book: Path) -> None:
+    os.environ["SKILLBOOK_PERSONAL"] = str(book.parent / "personal")
+
+
 def skillbook(book: Path, line: str) -> tuple[int, str]:
+    use_personal_book_beside(book)
     logger, said = logging.getLogger("skillbook"), io.StringIO()
     handlers, propagate = logger.handlers, logger.propagate
     with contextlib.chdir(book), contextlib.redirect_stdout(said), contextlib.redirect_stderr(said):
@@ -86,6 +91,16 @@ def diverge(book: Path) -> None:
     must(book, "vote jitter harmful")
 
 
+def make_company_book(book: Path) -> None:
+    (company := book.parent / "company").mkdir()
+    must(company, "init .", "add 'Sign every release.'")
+
+
+def learn_after_publishing(book: Path) -> None:
+    publish(book)
+    must(book, "sync", "add 'Give each button a label.'")
+
+
 def add_readme(book: Path, branch: str = "work") -> None:
     git(book, "switch", branch)
     (book / "README.md").write_text(f"From {branch}.\n")
@@ -131,6 +146,11 @@ COMMANDS: dict[str, tuple[str, Callable[[Path], str | None]]] = {
     "reject": ("reject jitter", after()),
     "restore": ("restore logs", after()),
     "undo": ("undo {}", lambda book: Book.open(book).reject("quote").delta),
+    "combine": ("combine jitter quote --text 'Add jitter, and quote variables.'", after()),
+    "purge": ("purge 'shell variables' --yes", after()),
+    "add a personal skill": ("add 'Answer briefly.' --personal", after()),
+    "move to a layer": ("update jitter --layer personal", after("init --personal")),
+    "include": ("include ../company", make_company_book),
     "apply": ("apply ../delta.json", after()),
     "commit": ("commit", edit_by_hand),
     "import": ("import ../rules.md", after()),
@@ -139,6 +159,7 @@ COMMANDS: dict[str, tuple[str, Callable[[Path], str | None]]] = {
     "refine": ("refine --budget 25 --include-new", after()),
     "fast-forward": ("sync", publish),
     "sync": ("sync", diverge),
+    "request": ("sync --request", learn_after_publishing),
     "sync with a README": ("sync", lambda book: add_readme(book) or diverge(book)),
     "merge": ("merge work", after("vote jitter harmful")),
     "finish a merge": ("merge", stop_at_conflict),
@@ -162,6 +183,7 @@ def contents(path: Path) -> object:
     """What a reader finds, without anything random. Reading recovers a killed write."""
     if not (path / "skillbook.toml").exists():
         return None
+    use_personal_book_beside(path)
     book = Book.open(path)
     skills = sorted((s.body, s.state, s.helpful, s.harmful) for s in book.list(state="all"))
     records = sum(len(list((path / name).rglob("*.json"))) for name in ("sessions", "features"))
@@ -293,5 +315,4 @@ def main(kills: int = 2000, minutes: int = 0) -> int:
 
 
 if __name__ == "__main__":
-    os.environ["SKILLBOOK_PERSONAL"] = "off"
     sys.exit(main(*map(int, sys.argv[1:])))
