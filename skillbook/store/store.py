@@ -110,6 +110,8 @@ class Store:
 
     def layered_catalog(self) -> Catalog:
         """The skills of all layers and of the queue. With neither, this is `catalog()`."""
+        if self.repository and self._journal_folder.exists():
+            self.catalog()  # It recovers a killed write, which may have changed the includes.
         first = self.with_queue()
         if not (others := self.other_layers()):
             return first.catalog()

@@ -103,6 +103,16 @@ def test_a_lesson_moves_with_its_evidence_and_files(book, new_book, cli):
     assert {vote["task"] for vote in book.why(skill).to_dict()["votes"]} == {"a", "b"}
 
 
+def test_a_move_that_reached_only_one_book_can_be_run_again(book, new_book, git):
+    skill = book.add(BRIEF).id
+    book.vote(skill, "helpful")
+    book.update(skill, layer="personal")
+    git(book.path, "reset", "--hard", "HEAD~")
+    assert book.update(skill, layer="personal").outcome == "applied"
+    assert served(book) == served(new_book("other")) == {BRIEF: "personal"}
+    assert book.get(skill).helpful == 1
+
+
 def test_one_delta_is_whole_or_nothing_in_both_books(book):
     both = [{"op": "add", "content": UTC}, {"op": "add", "content": BRIEF, "about": "person"}]
     assert not book.apply([*both, {"op": "vote", "skill": "nowhere", "vote": "helpful"}]).ok

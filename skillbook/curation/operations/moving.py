@@ -37,7 +37,10 @@ def move(context: WriteContext, op: Update, request: WriteRequest) -> Result:
     draft, home = target.draft, source.draft.all_layers.layer_of(skill)
     text = _with_scope(source.draft.text(entry), skill, op)
     path = f"{draft.layout.default_folder(skill)}/SKILL.md"
-    if os.path.lexists(draft.layout.root / path):
+    # From an earlier move the other way, or from this one if it was killed between the two books.
+    left_behind = draft.catalog.entries.get(skill.id)
+    is_own_place = left_behind and left_behind.written.path == path
+    if os.path.lexists(draft.layout.root / path) and not is_own_place:
         raise InvalidError(f"the name {skill.name} is taken there; rename one with --name first")
     files = _files(home.layout, skill)
     moved = draft.catalog.skill_from(text, path, "live")
@@ -48,7 +51,6 @@ def move(context: WriteContext, op: Update, request: WriteRequest) -> Result:
 
     ledger = source.draft.ledger
     records = [*ledger.records(skill.id), *ledger.inherited(skill.id)]
-    left_behind = draft.catalog.entries.get(skill.id)
     draft.take_over(r for r in records if r.get("cause") != "moved")
     if left_behind:
         files = dict.fromkeys(_files(draft.layout, left_behind.written)) | files
