@@ -5,11 +5,15 @@ import re
 import runpy
 import subprocess
 import sys
+from collections import Counter
+from itertools import pairwise
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 import jsonschema
 import pytest
 import yaml
+from markdown_it import MarkdownIt
 from skills_ref.validator import validate
 
 from tests.lessons import JITTER, UTC
@@ -60,11 +64,41 @@ def test_the_demo_tells_the_whole_story(tmp_path):
     assert re.search("(?s)" + ".*".join(steps), shown), shown
 
 
+def inline_parts(page):
+    """Each run of prose, with whether it is a heading. Code blocks have none."""
+    tokens = MarkdownIt().enable("table").parse(page.read_text("utf-8"))
+    return [(a.type == "heading_open", b.children) for a, b in pairwise(tokens) if b.children]
+
+
+def anchors(page):
+    """As GitHub names them: a heading that is repeated gets a number."""
+    seen = Counter()
+    for is_heading, parts in inline_parts(page):
+        if is_heading:
+            name = re.sub(r"[^\w -]", "", "".join(p.content for p in parts).lower())
+            yield name.replace(" ", "-") + (f"-{seen[name]}" if seen[name] else "")
+            seen[name] += 1
+
+
+def broken_links(page):
+    targets = [p.attrGet("href") or p.attrGet("src") for _, ps in inline_parts(page) for p in ps]
+    for target in filter(None, targets):
+        url = urlsplit(target)
+        file = page.parent / unquote(url.path) if url.path else page
+        if url.scheme:
+            continue
+        if not file.exists() or (url.fragment and unquote(url.fragment) not in anchors(file)):
+            yield target
+
+
 def test_links_between_the_docs_lead_somewhere():
-    broken = [
-        f"{page.name}: {target}"
-        for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
-        for target in re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text("utf-8"))
-        if not (page.parent / target).exists()
-    ]
-    assert broken == []
+    pages = (ROOT / "README.md", *ROOT.glob("docs/**/*.md"))
+    assert [f"{p.relative_to(ROOT)}: {link}" for p in pages for link in broken_links(p)] == []
+
+
+def test_the_link_check_finds_missing_files_and_headings_but_not_code(tmp_path):
+    (page := tmp_path / "a.md").write_text(
+        "# The `a.b` file\n\n[x](#the-ab-file) [x](a.md#gone) ![x](b.png) `[x](c.md)`\n\n"
+        "```\n# Gone\n[x](d.md)\n```\n"
+    )
+    assert list(broken_links(page)) == ["a.md#gone", "b.png"]

@@ -46,6 +46,7 @@ class DerivedState(NamedTuple):
 
     def state(self, policy: Policy, *, pinned: bool, found: State) -> State:
         """Where the skill belongs, which after a merge may not be where it was `found`."""
+        # A rejection beats a live folder, which a second squash merge can bring back.
         if self.rejections or (found == "rejected" and not self.ever_rejected):
             return "rejected"
         if self.archivals or (found == "archived" and not self.last_folder):

@@ -55,7 +55,7 @@ DETAIL_TYPES = {
 
 
 class RecordDetails(TypedDict, total=False):
-    """What a record may say beside its required fields. docs/format.md gives them by kind."""
+    """What a record may say beside its required fields. docs/reference/format.md has the kinds."""
 
     reason: str | None
     path: str | None

@@ -1,4 +1,7 @@
-"""Turn a draft into file changes: append its records, and make counters and folders agree."""
+"""Turn a draft into file changes: append its records, and make counters and folders agree.
+
+A rejection only renames a folder. Who and why are records, since an edit would conflict in a merge.
+"""
 
 import os
 import posixpath

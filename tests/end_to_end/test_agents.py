@@ -1,4 +1,4 @@
-"""What docs/agents.md says that each agent allows."""
+"""What docs/reference/agents.md says that each agent allows."""
 
 import json
 import shutil

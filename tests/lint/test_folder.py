@@ -117,5 +117,5 @@ def test_rules_can_be_switched_off_but_not_misspelt(folder):
 
 
 def test_the_docs_name_every_rule():
-    docs = (Path(__file__).parents[2] / "docs" / "lint.md").read_text(encoding="utf-8")
+    docs = (Path(__file__).parents[2] / "docs/reference/sharing.md").read_text(encoding="utf-8")
     assert [rule for rule in RULES if f"`{rule}`" not in docs] == []

@@ -1,4 +1,7 @@
-"""Find the live skill that a text may repeat or correct. docs/matching.md has the method."""
+"""Find the live skill that a text may repeat or correct.
+
+A correction in other words looks like a repeat, and neither should be served beside its lesson.
+"""
 
 import re
 from array import array

@@ -1,6 +1,8 @@
 """Find the tombstone that a text is close to, or the live skill that it seems to contradict.
 
-Both are reasons to hold a text for a person, never to drop it. docs/matching.md has the method.
+Both are reasons to hold a text for a person, never to drop it: a lesson's vector is nearer to its
+own negation than to a paraphrase. For the same reason, being nearer to a live skill than to the
+tombstone is no excuse, since a rejected lesson is very near its own correction.
 """
 
 import heapq

@@ -1,4 +1,4 @@
-"""Keep a growing book small and consistent. docs/refine.md gives the rules and their reasons."""
+"""Keep a growing book small and consistent. docs/reference/changes.md gives the rules."""
 
 from skillbook.curation.refine.run import RefineReport, refine, refine_after
 

@@ -12,6 +12,7 @@ from skillbook.recall.search.download import download
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # The bars of the gate and of search were measured with these weights.
 _REVISIONS = {DEFAULT_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
+# Not the quantised weights, whose vectors change with the batch that a text is in.
 _WEIGHTS = ("onnx/model.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
 

@@ -1,4 +1,7 @@
-"""Rank skills for a query or a prompt. docs/matching.md has the method and its reasons."""
+"""Rank skills for a query or a prompt. The score is meaning plus exact strings.
+
+Ordinary shared words add nothing, because fusing ranks with BM25 did worse than MiniLM alone.
+"""
 
 import math
 import re
