@@ -18,7 +18,7 @@ from skillbook.errors import SkillbookError
 from skillbook.learning.report import LearnReport
 from skillbook.tasks.queue import QueuedTask, TaskQueue
 
-_SHORT_PAUSE_SECONDS, _LONG_PAUSE_SECONDS = 0.02, 0.2
+_SHORT_PAUSE_SECONDS, _LONG_PAUSE_SECONDS = 0.02, 0.1
 _GATHER_SECONDS = 1.0
 _THREAD = "skillbook-learn"
 _log = logging.getLogger("skillbook")
