@@ -22,7 +22,7 @@ from session_delivery import Delivered, deliver, fixed_tokens
 from skillbook import Book
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import Shape
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.llm.spec import parse_spec
 from skillbook.learning.roles.excerpt import quoted
 
@@ -54,14 +54,14 @@ class Learned(NamedTuple):
     quotes: list[str]
 
 
-class Grade(Shape):
+class Grade(ReplySchema):
     number: int
     grade: Literal["useful", "marginal", "junk"]
     rules: list[str]
     repeats: int
 
 
-class Grades(Shape):
+class Grades(ReplySchema):
     lessons: list[Grade]
 
 

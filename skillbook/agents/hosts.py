@@ -29,7 +29,7 @@ class ServerFile(NamedTuple):
     """At the top of the file, unless the user has set them."""
 
 
-class Places(NamedTuple):
+class ConfigPaths(NamedTuple):
     servers: tuple[ServerFile, ...]
     skills: Path
     hooks: Path
@@ -57,14 +57,16 @@ class Host(NamedTuple):
         failure = {self.failure_event: "result"} if self.failure_event else {}
         return {theirs: ours for ours, theirs in self.events.items()} | failure
 
-    def in_project(self, top: Path) -> Places:
+    def in_project(self, top: Path) -> ConfigPaths:
         shared, hooks = top / ".agents/skills", top / PROJECT_HOOKS[self.name]
         return {
-            "claude-code": Places((ServerFile(top / ".mcp.json"),), top / ".claude/skills", hooks),
+            "claude-code": ConfigPaths(
+                (ServerFile(top / ".mcp.json"),), top / ".claude/skills", hooks
+            ),
             "codex": _codex(top / ".codex", shared),
-            "cursor": Places((ServerFile(top / ".cursor/mcp.json"),), shared, hooks),
+            "cursor": ConfigPaths((ServerFile(top / ".cursor/mcp.json"),), shared, hooks),
             "gemini": _gemini(top / ".gemini", shared),
-            "copilot": Places(
+            "copilot": ConfigPaths(
                 (
                     ServerFile(top / ".github/mcp.json", settings=_COPILOT),
                     ServerFile(top / ".vscode/mcp.json", "servers"),
@@ -75,26 +77,26 @@ class Host(NamedTuple):
             "opencode": _opencode(top, shared, hooks),
         }[self.name]
 
-    def for_user(self, home: Path) -> Places:
+    def for_user(self, home: Path) -> ConfigPaths:
         shared = home / ".agents/skills"
         claude = _folder("CLAUDE_CONFIG_DIR", home / ".claude")
         copilot = _folder("COPILOT_HOME", home / ".copilot")
         opencode = _folder("XDG_CONFIG_HOME", home / ".config") / "opencode"
         return {
-            "claude-code": Places(
+            "claude-code": ConfigPaths(
                 (ServerFile(_folder("CLAUDE_CONFIG_DIR", home) / ".claude.json"),),
                 claude / "skills",
                 claude / "settings.json",
             ),
             "codex": _codex(_folder("CODEX_HOME", home / ".codex"), shared),
-            "cursor": Places(
+            "cursor": ConfigPaths(
                 (ServerFile(home / ".cursor/mcp.json"),), shared, home / ".cursor/hooks.json"
             ),
             "gemini": _gemini(
                 _folder("GEMINI_CLI_HOME", home) / ".gemini",
                 _folder("GEMINI_CLI_HOME", home) / ".agents/skills",
             ),
-            "copilot": Places(
+            "copilot": ConfigPaths(
                 (ServerFile(copilot / "mcp-config.json", settings=_COPILOT),),
                 shared,
                 copilot / "hooks/skillbook.json",
@@ -103,24 +105,24 @@ class Host(NamedTuple):
         }[self.name]
 
 
-def _codex(folder: Path, skills: Path) -> Places:
+def _codex(folder: Path, skills: Path) -> ConfigPaths:
     settings = {"startup_timeout_sec": 30, "env_vars": _CODEX_VARIABLES}
     # By itself Codex waits a second for the tools. With `required` on the server it would wait too,
     # but refuse to start once the program is gone. `uninstall` knows our number from the user's.
     wait = {"mcp_optional_startup_grace_ms": 9_900}
     server = ServerFile(folder / "config.toml", "mcp_servers", settings, file_settings=wait)
-    return Places((server,), skills, folder / "hooks.json")
+    return ConfigPaths((server,), skills, folder / "hooks.json")
 
 
-def _gemini(folder: Path, skills: Path) -> Places:
+def _gemini(folder: Path, skills: Path) -> ConfigPaths:
     settings = folder / "settings.json"
-    return Places((ServerFile(settings, settings={"timeout": 600_000}),), skills, settings)
+    return ConfigPaths((ServerFile(settings, settings={"timeout": 600_000}),), skills, settings)
 
 
-def _opencode(folder: Path, skills: Path, plugin: Path) -> Places:
+def _opencode(folder: Path, skills: Path, plugin: Path) -> ConfigPaths:
     name = "opencode.jsonc" if (folder / "opencode.jsonc").exists() else "opencode.json"
     server = ServerFile(folder / name, "mcp", {"type": "local", "timeout": 60_000}, one_list=True)
-    return Places((server,), skills, plugin)
+    return ConfigPaths((server,), skills, plugin)
 
 
 def _folder(variable: str, default: Path) -> Path:

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from skillbook.cli.repeats import SingleValueCommand
+from skillbook.cli.single_values import SingleValueCommand
 from skillbook.errors import SkillbookError
 
 # Each is `module:function` (or a typer.Typer), and only the one that is asked for is imported.

@@ -71,7 +71,7 @@ def approve(
     if keep or as_json or opened.agent or not (sys.stdin.isatty() and sys.stdout.isatty()):
         finish(opened.approve(*ids, force=force, keep=keep), as_json)
     else:
-        from skillbook.cli.review_walk import approve_asking
+        from skillbook.cli.review_dialog import approve_asking
 
         finish(approve_asking(opened, ids, force=force), as_json)
 

@@ -18,7 +18,7 @@ from skillbook.cli.common import (
     say_json,
     warn,
 )
-from skillbook.cli.review_walk import UNCONFIRMED, approve_asking, show, summary, walk
+from skillbook.cli.review_dialog import UNCONFIRMED, approve_asking, ask_about_each, show, summary
 from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import NotFoundError
 
@@ -75,7 +75,7 @@ def review(
     elif not items:
         warn("Nothing waits for review.")
     elif prompts or (prompts is None and in_terminal and not ids):
-        walk(opened, items)
+        ask_about_each(opened, items)
     elif ids:
         for item in items:
             show(item)

@@ -44,11 +44,11 @@ TextArgument = Annotated[
     str | None, typer.Argument(help="The lesson's text, or - to read it from standard input.")
 ]
 FileOption = Annotated[Path | None, typer.Option("--file", help="Read the lesson from a file.")]
-Wrong = Annotated[
+ErrorPattern = Annotated[
     str | None,
     _text_option("--error-pattern", help="Describe the mistake or error that the lesson prevents."),
 ]
-Works = Annotated[
+CorrectApproach = Annotated[
     str | None, _text_option("--correct-approach", help="Describe what to do instead.")
 ]
 Tags = Annotated[
@@ -95,8 +95,8 @@ def add(
     ctx: typer.Context,
     text: TextArgument = None,
     file: FileOption = None,
-    error_pattern: Wrong = None,
-    correct_approach: Works = None,
+    error_pattern: ErrorPattern = None,
+    correct_approach: CorrectApproach = None,
     tags: Tags = None,
     section: Section = None,
     name: Name = None,
@@ -182,8 +182,8 @@ def update(
         Literal["project", "personal"] | None,
         typer.Option(case_sensitive=False, help="Move the skill to this book, with its evidence."),
     ] = None,
-    error_pattern: Wrong = None,
-    correct_approach: Works = None,
+    error_pattern: ErrorPattern = None,
+    correct_approach: CorrectApproach = None,
     tags: Tags = None,
     section: Section = None,
     name: Name = None,

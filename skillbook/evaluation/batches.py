@@ -16,7 +16,7 @@ from skillbook.learning.batch_writer import BatchWriter
 from skillbook.learning.judging import ModelJudge
 from skillbook.learning.learner import Learner
 from skillbook.learning.redaction import redact_run
-from skillbook.learning.reflection import Case, UsedSkill
+from skillbook.learning.reflection import ReflectionInput, UsedSkill
 from skillbook.learning.report import Unlearned
 from skillbook.learning.traces.text import clipped
 from skillbook.recall.context import Context
@@ -69,7 +69,7 @@ class Trainer:
 
     def _cases(
         self, attempts: list[tuple[Task, Attempt]], skills: Sequence[Skill], batch: LearningBatch
-    ) -> list[Case]:
+    ) -> list[ReflectionInput]:
         known, cases = {note["key"] for note in all_notes(self.writer.store)}, []
         for task, attempt in attempts:
             if attempt.error:
@@ -83,7 +83,7 @@ class Trainer:
                 used = tuple(UsedSkill(*skill) for skill in attempt.used)
                 retry = partial(self._retry, task, skills)
                 truth = task.target and redact(task.target)
-                cases.append(Case(key, redact_run(run), used, truth, task.key, retry))
+                cases.append(ReflectionInput(key, redact_run(run), used, truth, task.key, retry))
         return cases
 
     def _retry(self, task: Task, skills: Sequence[Skill], lessons: Sequence[str]) -> str | None:

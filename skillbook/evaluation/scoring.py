@@ -22,12 +22,12 @@ _NUMBER = re.compile(
 _LONGEST_FEEDBACK = 20_000
 
 
-class Mark(NamedTuple):
+class ScoreResult(NamedTuple):
     score: float
     feedback: str = ""
 
 
-Scorer = Callable[[Task, str], Mark | None]
+Scorer = Callable[[Task, str], ScoreResult | None]
 """None if the task has nothing to be scored against."""
 
 
@@ -65,14 +65,14 @@ def check_targets(tasks: Sequence[Task], how: str | ScoreFunction | None) -> Non
             )
 
 
-def _by_target(kind: str, task: Task, answer: str) -> Mark | None:
+def _by_target(kind: str, task: Task, answer: str) -> ScoreResult | None:
     if task.target is None:
         return None
     wanted = None if kind == "exact" else _as_number(task.target)
     if wanted is None:
-        return Mark(float(_plain(answer) == _plain(task.target)))
+        return ScoreResult(float(_plain(answer) == _plain(task.target)))
     found = list(_NUMBER.finditer(answer))
-    return Mark(float(bool(found) and math.isclose(_value(found[-1]), wanted, rel_tol=1e-9)))
+    return ScoreResult(float(bool(found) and math.isclose(_value(found[-1]), wanted, rel_tol=1e-9)))
 
 
 def _plain(text: str) -> str:
@@ -90,14 +90,14 @@ def _value(found: re.Match[str]) -> float:
     return float(f"{'-' * bool(found['sign'])}{digits}{found['exponent'] or ''}")
 
 
-def _by_command(command: str, timeout: float, task: Task, answer: str) -> Mark:
+def _by_command(command: str, timeout: float, task: Task, answer: str) -> ScoreResult:
     finished = run_with_task(command, f"{answer}\n", task.for_scorer, timeout)
     refuse_if_missing(command, finished)
     output = f"{finished.stdout}\n{finished.stderr}".strip()
-    return Mark(float(finished.code == 0), output[-_LONGEST_FEEDBACK:])
+    return ScoreResult(float(finished.code == 0), output[-_LONGEST_FEEDBACK:])
 
 
-def _by_function(function: ScoreFunction, task: Task, answer: str) -> Mark:
+def _by_function(function: ScoreFunction, task: Task, answer: str) -> ScoreResult:
     given = function(task.for_scorer, answer)
     score, feedback = given if isinstance(given, tuple) and len(given) == 2 else (given, "")
     if not isinstance(score, Real) or not 0 <= float(score) <= 1:
@@ -105,4 +105,4 @@ def _by_function(function: ScoreFunction, task: Task, answer: str) -> Mark:
             f"the scorer returned {str(given)[:60]} for task {task.id}; return True, False or a "
             "number from 0 to 1, alone or as (score, feedback)"
         )
-    return Mark(float(score), str(feedback or "")[-_LONGEST_FEEDBACK:])
+    return ScoreResult(float(score), str(feedback or "")[-_LONGEST_FEEDBACK:])

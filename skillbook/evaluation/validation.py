@@ -15,11 +15,11 @@ from skillbook.evaluation.runner import TaskRunner
 from skillbook.evaluation.tasks import Task
 from skillbook.learning.batch_writer import BatchWriter
 from skillbook.learning.report import LearnReport
-from skillbook.learning.roles.neighbours import ROLLED_BACK
+from skillbook.learning.roles.curator_view import ROLLED_BACK
 from skillbook.store.runs import write_run_note
 
 
-class Trial(NamedTuple):
+class ValidationResult(NamedTuple):
     before: float
     after: float
     changed: list[Skill]
@@ -36,7 +36,7 @@ def try_out(
     runner: TaskRunner,
     tasks: Sequence[Task],
     skills: Sequence[Skill],
-) -> Trial | None:
+) -> ValidationResult | None:
     """None if the delta changes no lesson."""
     context = writer.new_context()
     batch_writer.plan(context)
@@ -49,10 +49,12 @@ def try_out(
     if not changed:
         return None
     after = [*(skill for skill in skills if skill.id not in touched), *live]
-    return Trial(fmean(runner.scores(tasks, skills)), fmean(runner.scores(tasks, after)), changed)
+    return ValidationResult(
+        fmean(runner.scores(tasks, skills)), fmean(runner.scores(tasks, after)), changed
+    )
 
 
-def roll_back(writer: Writer, batch_writer: BatchWriter, trial: Trial) -> LearnReport:
+def roll_back(writer: Writer, batch_writer: BatchWriter, trial: ValidationResult) -> LearnReport:
     """Archive the lessons with the reason: the Curator sees them, and the gate holds a repeat."""
     fall = f"validation score from {trial.before:.1%} to {trial.after:.1%}"
 

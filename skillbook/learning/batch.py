@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from skillbook.domain.naming import clip
 from skillbook.learning.builtin import Incident
 from skillbook.learning.observations import Observations
-from skillbook.learning.reflection import Basis, Case
+from skillbook.learning.reflection import Basis, ReflectionInput
 from skillbook.learning.report import Discarded, Unlearned
 
 Note = dict[str, Any]
@@ -23,7 +23,7 @@ class RunAnalysis:
     incidents: tuple[Incident, ...] = ()
 
 
-class Support(NamedTuple):
+class RunSupport(NamedTuple):
     """How one run supports a lesson."""
 
     basis: Basis | None = None
@@ -33,7 +33,7 @@ class Support(NamedTuple):
 @dataclass(slots=True)
 class ProposedOperation:
     operation: dict[str, Any]
-    runs: dict[str, Support]
+    runs: dict[str, RunSupport]
     """The runs that call for it, by key."""
     replaces_entry: str | None = None
     """The unconfirmed lesson in the inbox that it repeats or corrects."""
@@ -50,7 +50,7 @@ class LearningBatch:
     """Hooks learn unasked, so a session that leads to nothing makes no commit."""
 
 
-def note_of(case: Case, reflector: str, keep_task: bool) -> Note:
+def note_of(case: ReflectionInput, reflector: str, keep_task: bool) -> Note:
     run = case.run
     note = {
         "key": case.key,

@@ -8,7 +8,7 @@ from typing import Any
 from skillbook.curation.commit_text import summary
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.operations.apply import apply_all
-from skillbook.curation.operations.settle import settle, with_rulings, with_settled
+from skillbook.curation.operations.judge_decisions import decide_held, with_decided, with_rulings
 from skillbook.curation.operations.texts import add_again
 from skillbook.curation.operations.unconfirmed import drop_lapsed
 from skillbook.curation.writer import PlanResult, Writer
@@ -26,7 +26,7 @@ from skillbook.learning.batch import (
     Note,
     ProposedOperation,
     RunAnalysis,
-    Support,
+    RunSupport,
 )
 from skillbook.learning.builtin import DrawnLesson, Incident, draw_lessons
 from skillbook.learning.judging import ModelJudge
@@ -108,11 +108,11 @@ class BatchWriter:
         results += self._apply(context, votes, notes)
         self._proposals += votes
         waiting = context.draft.inbox
-        settled = settle(context, self._for_the_judge(waiting.values()))
-        results = with_settled(results, settled)
+        decided = decide_held(context, self._for_the_judge(waiting.values()))
+        results = with_decided(results, decided)
         self._write_notes(context, results, {note["key"] for note in earlier})
-        self._operations += [waiting[entry_id].operation for entry_id in settled]
-        results += settled.values()
+        self._operations += [waiting[entry_id].operation for entry_id in decided]
+        results += decided.values()
         for seen in self._batch.observations:
             for operation, result in record_observations(context, seen):
                 self._operations.append(operation)
@@ -125,8 +125,8 @@ class BatchWriter:
         runs = count(max(len(keys), len(self._batch.observations)), "run")
         shared = [result for result in results if not context.is_private(result.id)]
         subject = f"Learn from {runs}: {summary(shared) or 'no new lesson'}"
-        if settled and not (keys or self._batch.observations):
-            subject = f"Settle what waited: {summary(results)}"
+        if decided and not (keys or self._batch.observations):
+            subject = f"Decide on held lessons: {summary(results)}"
         return PlanResult(results, subject, list(taught)[:_MOST_TRAILERS], independent=True)
 
     def _for_the_judge(self, entries: Iterable[InboxEntry]) -> list[str]:
@@ -206,7 +206,9 @@ def _votes_against(
             if support.basis == "stated" and context.draft.exists(wrong):
                 vote = {"skill": wrong, "vote": "harmful", "task": notes[key].get("id")}
                 reason = "the person contradicted it"
-                yield ProposedOperation({"op": "vote", **vote, "reason": reason}, {key: Support()})
+                yield ProposedOperation(
+                    {"op": "vote", **vote, "reason": reason}, {key: RunSupport()}
+                )
 
 
 def _new_in(analyses: Sequence[RunAnalysis], earlier: Sequence[Note]) -> list[RunAnalysis]:
@@ -267,9 +269,9 @@ def _addition(finding: DrawnLesson, notes: Sequence[Note]) -> ProposedOperation:
         "when": list(finding.when) or None,
     }
     if finding.waits:
-        return ProposedOperation(operation, {finding.run_keys[0]: Support("observed")})
+        return ProposedOperation(operation, {finding.run_keys[0]: RunSupport("observed")})
     keys = (note["key"] for note in notes if signatures & {*note.get("mistakes", ())})
-    return ProposedOperation(operation, dict.fromkeys(keys, Support()))
+    return ProposedOperation(operation, dict.fromkeys(keys, RunSupport()))
 
 
 def _with_links(

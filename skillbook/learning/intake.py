@@ -12,7 +12,7 @@ from skillbook.errors import InvalidError
 from skillbook.learning.batch import Note
 from skillbook.learning.observations import Observations
 from skillbook.learning.redaction import redact_run
-from skillbook.learning.reflection import Case
+from skillbook.learning.reflection import ReflectionInput
 from skillbook.learning.report import Unlearned
 from skillbook.learning.session_parts import SessionsRead
 from skillbook.learning.traces import BadRun, find_run_files, parse_run, read_runs
@@ -31,7 +31,7 @@ def cases_in(
     progress: Progress | None = None,
     *,
     by_model: bool = False,
-) -> Iterator[Case | Unlearned | Observations]:
+) -> Iterator[ReflectionInput | Unlearned | Observations]:
     """`notes` tell what was learned before."""
     supplied, sessions = outcome_named(outcome), SessionsRead(notes, by_model=by_model)
     learned = {note["key"] for note in notes}
@@ -68,7 +68,7 @@ def cases_in(
             is_new = key not in learned
             learned.add(key)
         if is_new:
-            yield Case(key, redact_run(run), part=part)
+            yield ReflectionInput(key, redact_run(run), part=part)
         else:
             yield Unlearned("skipped", name, "it was learned already", "learned-already")
 

@@ -13,7 +13,7 @@ from skillbook.learning.llm.meter import UsageMeter
 from skillbook.learning.llm.reply_cache import ReplyCache
 from skillbook.learning.llm.role_models import ModelNames, RoleModels
 from skillbook.learning.observations import Observations
-from skillbook.learning.reflection import Case
+from skillbook.learning.reflection import ReflectionInput
 from skillbook.learning.report import LearnReport, Unlearned
 from skillbook.store.runs import all_notes
 
@@ -57,8 +57,8 @@ def learn(
 
 
 def _cases(
-    items: Iterable[Case | Unlearned | Observations], batch: LearningBatch
-) -> Iterator[Case]:
+    items: Iterable[ReflectionInput | Unlearned | Observations], batch: LearningBatch
+) -> Iterator[ReflectionInput]:
     for item in items:
         if isinstance(item, Unlearned):
             batch.unlearned.append(item)

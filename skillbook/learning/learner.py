@@ -11,9 +11,9 @@ from skillbook.learning.llm.reply_cache import ReplyCache
 from skillbook.learning.llm.role_models import RoleModels
 from skillbook.learning.operation_builder import OperationBuilder
 from skillbook.learning.parallel import in_order
-from skillbook.learning.reflection import Case, Decision, Reflection, Reflector, used_in
+from skillbook.learning.reflection import Decision, Reflection, ReflectionInput, Reflector, used_in
 from skillbook.learning.report import Unlearned
-from skillbook.learning.roles.neighbours import Neighbours
+from skillbook.learning.roles.curator_view import CuratorView
 
 
 class Learner:
@@ -43,15 +43,17 @@ class Learner:
         self.stop: ModelError | None = None
         """Set by a failure that every further run would meet too."""
 
-    def study(self, cases: Iterable[Case], batch: LearningBatch, *, private: bool = False) -> None:
+    def study(
+        self, cases: Iterable[ReflectionInput], batch: LearningBatch, *, private: bool = False
+    ) -> None:
         """Reflects on several runs at once, and curates them in turn, so the order is fixed.
 
         The task of a session or of a `private` run is not committed, unless the book asks for it.
         """
-        book = Neighbours(self._writer)
+        book = CuratorView(self._writer)
         builder, skills = OperationBuilder(batch, book), book.live if self.uses_model else ()
 
-        def reflect(case: Case) -> Reflection | None:
+        def reflect(case: ReflectionInput) -> Reflection | None:
             steps = [s for s in case.run.steps if not case.part or s.number >= case.part.new_from]
             return self.reflector.reflect(replace(case, used=case.used or used_in(steps, skills)))
 
@@ -71,12 +73,14 @@ class Learner:
                 note = note_of(case, self.reflector.name, keep_task)
                 batch.analyses.append(RunAnalysis(note, reflection.incidents))
 
-    def _decide(self, reflection: Reflection, book: Neighbours) -> list[Decision]:
+    def _decide(self, reflection: Reflection, book: CuratorView) -> list[Decision]:
         if self._curator:
             return self._curator.decide(reflection.lessons, book)
         return [Decision(draft) for draft in reflection.lessons]
 
-    def _until_stopped(self, cases: Iterable[Case], batch: LearningBatch) -> Iterator[Case]:
+    def _until_stopped(
+        self, cases: Iterable[ReflectionInput], batch: LearningBatch
+    ) -> Iterator[ReflectionInput]:
         for case in cases:
             if self.stop:
                 batch.unlearned.append(_unlearned(case, self.stop))
@@ -84,7 +88,7 @@ class Learner:
                 yield case
 
 
-def _unlearned(case: Case, error: ModelError) -> Unlearned:
+def _unlearned(case: ReflectionInput, error: ModelError) -> Unlearned:
     """The book keeps no note of the run, so the next `learn` takes it up again."""
     match error:
         case BudgetError():

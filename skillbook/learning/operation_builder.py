@@ -8,22 +8,26 @@ from skillbook.domain.naming import clip, whole_rule_description
 from skillbook.domain.run import PYTHON_TASK
 from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.domain.triggers import Trigger
-from skillbook.learning.batch import CONFIRM, LearningBatch, ProposedOperation, Support
-from skillbook.learning.reflection import Case, Decision, DraftLesson, Reflection
+from skillbook.learning.batch import CONFIRM, LearningBatch, ProposedOperation, RunSupport
+from skillbook.learning.reflection import Decision, DraftLesson, Reflection, ReflectionInput
 from skillbook.learning.report import Discarded
-from skillbook.learning.roles.neighbours import Neighbours
+from skillbook.learning.roles.curator_view import CuratorView
 from skillbook.text.secrets import redact
 
 
 class OperationBuilder:
-    def __init__(self, batch: LearningBatch, book: Neighbours) -> None:
+    def __init__(self, batch: LearningBatch, book: CuratorView) -> None:
         self._batch = batch
         self._book = book
         self._pending: dict[str, ProposedOperation] = {}
         """This delta's new and unconfirmed lessons, by the IDs that the Curator sees."""
 
     def add(
-        self, case: Case, reflection: Reflection, decisions: list[Decision], keep_task: bool
+        self,
+        case: ReflectionInput,
+        reflection: Reflection,
+        decisions: list[Decision],
+        keep_task: bool,
     ) -> None:
         run = case.run
         # A cause retells the task, which is private in a session.
@@ -44,7 +48,7 @@ class OperationBuilder:
         for decision in decisions:
             self._follow(case, decision, reason(decision.draft.steps))
 
-    def _follow(self, case: Case, decision: Decision, reason: str) -> None:
+    def _follow(self, case: ReflectionInput, decision: Decision, reason: str) -> None:
         draft, skill, action = decision.draft, decision.skill, decision.action
         content = draft.lesson.content
         if skill and action == "drop":
@@ -79,13 +83,13 @@ class OperationBuilder:
             return bases in (["implied"], ["observed"]) and not pending.replaces_entry
         return skill.id in self._book.unconfirmed
 
-    def _add(self, case: Case, draft: DraftLesson, fields: dict[str, Any]) -> None:
+    def _add(self, case: ReflectionInput, draft: DraftLesson, fields: dict[str, Any]) -> None:
         stand_in = f"(new {len(self._pending)})"
         self._pending[stand_in] = self._propose(case, fields | _skill_fields(draft), draft)
         new = Skill(id=stand_in, name=stand_in, description="", body="", layer=_layer_for(draft))
         self._book.show(new, draft.lesson)
 
-    def _amend(self, case: Case, decision: Decision, skill: Skill) -> None:
+    def _amend(self, case: ReflectionInput, decision: Decision, skill: Skill) -> None:
         """For a lesson that is not in the book yet, whose operation can still be changed."""
         if skill.id not in self._pending:
             operation = dict(self._book.unconfirmed[skill.id].operation)
@@ -106,16 +110,16 @@ class OperationBuilder:
             proposal.operation |= asdict(lesson) | _description_and_triggers(lesson, when)
             self._book.show(skill, lesson)
         if case.key not in proposal.runs or not draft.is_inferred:
-            proposal.runs[case.key] = Support(draft.basis, draft.quote)
+            proposal.runs[case.key] = RunSupport(draft.basis, draft.quote)
 
     def _propose(
-        self, case: Case, operation: dict[str, Any], draft: DraftLesson | None = None
+        self, case: ReflectionInput, operation: dict[str, Any], draft: DraftLesson | None = None
     ) -> ProposedOperation:
-        support = Support(draft.basis, draft.quote) if draft else Support()
+        support = RunSupport(draft.basis, draft.quote) if draft else RunSupport()
         self._batch.proposals.append(proposal := ProposedOperation(operation, {case.key: support}))
         return proposal
 
-    def _discard(self, case: Case, text: str, reason: str) -> None:
+    def _discard(self, case: ReflectionInput, text: str, reason: str) -> None:
         self._batch.discarded.append(Discarded(case.run.id, clip(redact(text), 300), reason))
 
 

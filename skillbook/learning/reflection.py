@@ -26,7 +26,7 @@ class UsedSkill(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class ReflectionInput:
     """One run to reflect on."""
 
     key: str
@@ -67,7 +67,7 @@ class SkillVote(NamedTuple):
     steps: tuple[int, ...]
 
 
-class Dropped(NamedTuple):
+class DroppedProposal(NamedTuple):
     """Something that a model proposed and that never reached the gate."""
 
     text: str
@@ -79,7 +79,7 @@ class Reflection:
     cause: str = ""
     lessons: tuple[DraftLesson, ...] = ()
     votes: tuple[SkillVote, ...] = ()
-    dropped: tuple[Dropped, ...] = ()
+    dropped: tuple[DroppedProposal, ...] = ()
     incidents: tuple[Incident, ...] = ()
     """Mistakes, which become lessons only when they are counted with those of other runs."""
 
@@ -101,7 +101,7 @@ class Reflector(Protocol):
     def name(self) -> str:
         """What the book's note of a run calls it."""
 
-    def reflect(self, case: Case) -> Reflection | None:
+    def reflect(self, case: ReflectionInput) -> Reflection | None:
         """None if the run holds nothing to read. It may be called from several threads."""
 
 

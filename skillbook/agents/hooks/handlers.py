@@ -47,7 +47,7 @@ def _at_prompt(event: HookEvent, state: HookState) -> HookReply:
         from skillbook.text.remember import remembered_rules
 
         if remembered_rules(event.prompt):
-            state.hurry(event.session)
+            state.mark_learn_early(event.session)
     with open_index(event, state) as index:
         if had.issuperset(index.ids):
             return HookReply()
@@ -83,7 +83,7 @@ def _queue_session(event: HookEvent, state: HookState) -> HookReply:
     transcript = event.folder / os.path.expanduser(event.transcript) if event.transcript else None
     if not (transcript or os.path.exists(state.log_file(event.session) or "")):
         return HookReply()
-    due = state.take_hurry(event.session) or event.name == "end"
+    due = state.take_learn_early(event.session) or event.name == "end"
     state.add(transcript, event.agent, event.namespace, ended=due, session=event.session)
     return HookReply(job="learn" if due else None)
 

@@ -109,7 +109,7 @@ class HookState:
     def clean_up(self) -> None:
         """Delete the logs, indexes and marks that a week has not touched, unless they wait."""
         waiting = {Path(self.log_file(queued.session) or "") for queued in self.queued()}
-        for pattern in ("sessions/*", "indexes/*", "hurry-*"):
+        for pattern in ("sessions/*", "indexes/*", "learn-early-*"):
             for file in set(self.folder.glob(pattern)) - waiting:
                 try:
                     if file.stat().st_mtime < time.time() - _SECONDS_KEPT:
@@ -117,12 +117,13 @@ class HookState:
                 except OSError:  # Another hook has deleted it, or has it open.
                     continue
 
-    def hurry(self, session: str) -> None:
+    def mark_learn_early(self, session: str) -> None:
         """Have a session learned when its turn ends, without waiting for its own end."""
-        _write(self.folder / f"hurry-{_key(session)}", {})
+        _write(self.folder / f"learn-early-{_key(session)}", {})
 
-    def take_hurry(self, session: str) -> bool:
-        mark = self.folder / f"hurry-{_key(session)}"
+    def take_learn_early(self, session: str) -> bool:
+        """Whether the session was marked so. The mark is removed."""
+        mark = self.folder / f"learn-early-{_key(session)}"
         if was_set := mark.exists():
             mark.unlink(missing_ok=True)
         return was_set

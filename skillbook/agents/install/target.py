@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from skillbook.agents.hosts import Host, Places
+from skillbook.agents.hosts import ConfigPaths, Host
 from skillbook.git.repository import Repository, find_repository
 from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK
 
@@ -55,7 +55,7 @@ class InstallTarget:
     def scope(self) -> str:
         return "user" if self.user_wide else "project"
 
-    def places(self, host: Host) -> Places:
+    def places(self, host: Host) -> ConfigPaths:
         return host.for_user(self.top) if self.user_wide else host.in_project(self.top)
 
     def name_of(self, path: Path) -> str:

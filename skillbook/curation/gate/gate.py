@@ -23,7 +23,7 @@ from skillbook.text.secrets import find_secrets, find_secrets_in_file, redact
 
 if TYPE_CHECKING:
     from skillbook.curation.budget import BudgetCheck
-    from skillbook.curation.gate.judged import TombstoneRulings
+    from skillbook.curation.gate.tombstone_rulings import TombstoneRulings
 
 BESIDE_LIVE: frozenset[HoldCode] = frozenset(("contradiction", "near-skill"))
 JUDGED: frozenset[HoldCode] = frozenset(("near-tombstone", "unjudged", *BESIDE_LIVE))
@@ -100,7 +100,7 @@ class Gate:
     def _tombstone_rulings(self) -> "TombstoneRulings | None":
         if not self._rulings:
             return None
-        from skillbook.curation.gate.judged import TombstoneRulings
+        from skillbook.curation.gate.tombstone_rulings import TombstoneRulings
 
         return TombstoneRulings(self._draft, self._index, self._rulings)
 

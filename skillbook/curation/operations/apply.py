@@ -47,14 +47,14 @@ def apply_delta(
     def plan(context: WriteContext) -> PlanResult:
         results = apply_all(context, operations, WriteRequest(context.draft.actor))
         if context.rulings:
-            from skillbook.curation.operations.settle import settle, with_settled
+            from skillbook.curation.operations.judge_decisions import decide_held, with_decided
 
-            results = with_settled(results, settle(context, context.draft.held))
+            results = with_decided(results, decide_held(context, context.draft.held))
         return _finished_task(context, results, run) if run else PlanResult(results)
 
     brings_text = not all(isinstance(op, Vote | StateOperation) for op in operations)
     if brings_text and (judge := find_judge()):
-        from skillbook.curation.operations.settle import with_rulings
+        from skillbook.curation.operations.judge_decisions import with_rulings
 
         return writer.write("apply", with_rulings(writer, plan, judge), dry_run=dry_run)
     return writer.write("apply", plan, dry_run=dry_run, judges_text=brings_text)

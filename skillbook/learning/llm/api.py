@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from skillbook.learning.llm.interface import Prompt, Reply, SetupError
-from skillbook.learning.llm.spec import Spec
+from skillbook.learning.llm.spec import ModelSpec
 
 _SDKS = {"anthropic": "anthropic", "google": "google.genai"}
 
@@ -18,7 +18,7 @@ _FORMATS: tuple[Callable[[dict[str, Any]], dict[str, Any] | None], ...] = (
 
 
 class ApiBackend:
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: ModelSpec) -> None:
         if not all(map(_installed, ("pydantic_ai", _SDKS.get(spec.provider, "openai")))):
             raise SetupError(
                 f"{spec} needs skillbook's `models` extra; in a clone of skillbook, run "

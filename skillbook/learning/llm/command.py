@@ -14,13 +14,13 @@ from skillbook.learning.llm.interface import (
     UnavailableError,
 )
 from skillbook.learning.llm.presets import PRESETS
-from skillbook.learning.llm.process import NO_HOOKS, Finished, refuse_if_missing, run_command
-from skillbook.learning.llm.spec import Spec
+from skillbook.learning.llm.process import NO_HOOKS, FinishedProcess, refuse_if_missing, run_command
+from skillbook.learning.llm.spec import ModelSpec
 from skillbook.text.secrets import redact
 
 
 class CommandBackend:
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: ModelSpec) -> None:
         self._spec = spec
 
     def complete(self, prompt: Prompt) -> Reply:
@@ -35,7 +35,7 @@ class CommandBackend:
 
 
 class AgentBackend:
-    def __init__(self, spec: Spec) -> None:
+    def __init__(self, spec: ModelSpec) -> None:
         self._spec, self._preset = spec, PRESETS[spec.provider]
         program = shutil.which(self._preset.program)
         if not program:
@@ -73,7 +73,7 @@ def _as_text(prompt: Prompt) -> str:
     return "\n\n".join((prompt.system, *turns)) + "\n"
 
 
-def _how_it_ended(finished: Finished) -> str:
+def _how_it_ended(finished: FinishedProcess) -> str:
     if finished.code is None:
         return finished.last_words
     return f"it exited with status {finished.code} ({finished.last_words})"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from skillbook.learning.llm.interface import SetupError
 from skillbook.learning.llm.settings import book_specs
-from skillbook.learning.llm.spec import Spec
+from skillbook.learning.llm.spec import ModelSpec
 from skillbook.learning.llm.user_settings import config_folder
 from skillbook.store.config import load_config
 from skillbook.store.locate import CONFIG_FILE
@@ -19,7 +19,7 @@ from skillbook.store.locate import CONFIG_FILE
 
 class ConsentRequest(NamedTuple):
     role: str
-    spec: Spec
+    spec: ModelSpec
     risk: str
     allowed: bool
 
@@ -33,7 +33,7 @@ def requests_of(book: Path) -> list[ConsentRequest]:
     ]
 
 
-def risk_of(spec: Spec) -> str | None:
+def risk_of(spec: ModelSpec) -> str | None:
     """What the user is asked to allow. None for a provider at its own address with its own key."""
     if spec.is_command:
         command = spec.name if spec.provider == "command" else str(spec)
@@ -44,11 +44,11 @@ def risk_of(spec: Spec) -> str | None:
     return None
 
 
-def has_consent(book: Path, spec: Spec) -> bool:
+def has_consent(book: Path, spec: ModelSpec) -> bool:
     return risk_of(spec) is None or _marker(book, spec).is_file()
 
 
-def require_consent(book: Path, spec: Spec) -> None:
+def require_consent(book: Path, spec: ModelSpec) -> None:
     if not has_consent(book, spec):
         raise SetupError(
             f"{book / CONFIG_FILE} asks skillbook to {risk_of(spec)}; allow that with "
@@ -56,7 +56,7 @@ def require_consent(book: Path, spec: Spec) -> None:
         )
 
 
-def grant(book: Path, spec: Spec) -> None:
+def grant(book: Path, spec: ModelSpec) -> None:
     marker = _marker(book, spec)
     marker.parent.mkdir(parents=True, exist_ok=True)
     marker.write_text(f"{book} may {risk_of(spec)}\n", encoding="utf-8")
@@ -67,7 +67,7 @@ def revoke(book: Path) -> None:
         shutil.rmtree(_folder(book))
 
 
-def _marker(book: Path, spec: Spec) -> Path:
+def _marker(book: Path, spec: ModelSpec) -> Path:
     return _folder(book) / _digest(spec.provider, risk_of(spec))
 
 

@@ -20,7 +20,7 @@ from skillbook.learning.llm.interface import (
 from skillbook.learning.llm.meter import UsageMeter
 from skillbook.learning.llm.replies import S, parse_reply, without_thinking
 from skillbook.learning.llm.reply_cache import ReplyCache, fingerprint
-from skillbook.learning.llm.spec import Spec
+from skillbook.learning.llm.spec import ModelSpec
 from skillbook.learning.llm.spending import SpendingLog
 
 T = TypeVar("T")
@@ -38,7 +38,7 @@ _HEAD_START_SECONDS, _AGENT_HEAD_START_SECONDS = 2, 12
 class Model:
     def __init__(
         self,
-        spec: Spec,
+        spec: ModelSpec,
         meter: UsageMeter | None = None,
         reply_cache: ReplyCache | None = None,
         spending: SpendingLog | None = None,
@@ -56,18 +56,18 @@ class Model:
         self,
         system: str,
         messages: Sequence[Message],
-        shape: type[S],
+        reply_type: type[S],
         check: Callable[[S], str | None] = lambda reply: None,
     ) -> S:
         """`system` must describe the shape. `check` names a fault that a schema cannot see."""
 
         def read(text: str) -> S:
-            reply = parse_reply(text, shape)
+            reply = parse_reply(text, reply_type)
             if fault := check(reply):
                 raise BadReplyError(fault)
             return reply
 
-        schema = shape.model_json_schema(mode="serialization")
+        schema = reply_type.model_json_schema(mode="serialization")
         return self._answer(Prompt(system, tuple(messages), self.spec.reply_tokens, schema), read)
 
     def write(self, system: str, messages: Sequence[Message]) -> str:
@@ -161,7 +161,7 @@ def _asked_again(first: Prompt, last: Prompt, reply: Reply, fault: str) -> Promp
     return replace(last, messages=(*first.messages, echo, complaint))
 
 
-def backend_for(spec: Spec) -> Backend:
+def backend_for(spec: ModelSpec) -> Backend:
     """Raises `SetupError` if a program, a package or a key is missing."""
     if spec.is_command:
         from skillbook.learning.llm.command import AgentBackend, CommandBackend

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 
 from skillbook.files import write_atomically
 from skillbook.learning.llm.interface import Reply
-from skillbook.learning.llm.process import NO_HOOKS, Finished, run_command
-from skillbook.learning.llm.spec import Spec
+from skillbook.learning.llm.process import NO_HOOKS, FinishedProcess, run_command
+from skillbook.learning.llm.spec import ModelSpec
 from skillbook.store.locate import state_folder
 
 # In place of the agent's own instructions for coding, which are most of what a call would cost.
@@ -43,7 +43,7 @@ _GEMINI_LOGIN_FAILED = 41
 
 
 class AgentAnswer(NamedTuple):
-    finished: Finished
+    finished: FinishedProcess
     reply: Reply
     error: str | None = None
     """In the agent's words."""
@@ -54,11 +54,11 @@ class AgentAnswer(NamedTuple):
 class Preset(NamedTuple):
     program: str
     how_to_log_in: str
-    ask: Callable[[str, Spec, str, Path], AgentAnswer]
+    ask: Callable[[str, ModelSpec, str, Path], AgentAnswer]
     """Takes the program's path, the model, the prompt and an empty folder."""
 
 
-def _ask_claude(program: str, spec: Spec, prompt: str, empty: Path) -> AgentAnswer:
+def _ask_claude(program: str, spec: ModelSpec, prompt: str, empty: Path) -> AgentAnswer:
     command = [
         *(program, "-p", "--output-format", "json", "--tools", "", "--strict-mcp-config"),
         *("--safe-mode", "--settings", '{"disableAllHooks":true}', "--no-session-persistence"),
@@ -75,7 +75,7 @@ def _ask_claude(program: str, spec: Spec, prompt: str, empty: Path) -> AgentAnsw
     return AgentAnswer(finished, reply, error, result.get("api_error_status"))
 
 
-def _ask_codex(program: str, spec: Spec, prompt: str, empty: Path) -> AgentAnswer:
+def _ask_codex(program: str, spec: ModelSpec, prompt: str, empty: Path) -> AgentAnswer:
     """The user's config stays in force, because it may name a company's `model_provider`."""
     instructions = empty / "instructions.md"
     instructions.write_text(_INSTRUCTIONS, encoding="utf-8")
@@ -116,7 +116,7 @@ def _toml_text(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _ask_gemini(program: str, spec: Spec, prompt: str, empty: Path) -> AgentAnswer:
+def _ask_gemini(program: str, spec: ModelSpec, prompt: str, empty: Path) -> AgentAnswer:
     # Gemini CLI registers every folder that it runs in, so all calls share this one.
     folder, session = state_folder() / "skillbook-model", str(uuid.uuid4())
     write_atomically(folder / ".gemini/settings.json", json.dumps(_GEMINI_SETTINGS).encode())
@@ -143,7 +143,7 @@ def _ask_gemini(program: str, spec: Spec, prompt: str, empty: Path) -> AgentAnsw
     return _gemini_answer(finished)
 
 
-def _gemini_answer(finished: Finished) -> AgentAnswer:
+def _gemini_answer(finished: FinishedProcess) -> AgentAnswer:
     events = (*_events(finished.stdout), *_events(finished.stderr))
     result = next((e for e in events if "response" in e or "error" in e), {})
     models = (result.get("stats") or {}).get("models") or {}
@@ -167,7 +167,7 @@ def _delete_gemini_session(session: str) -> None:
         file.unlink(missing_ok=True)
 
 
-def _model_option(spec: Spec) -> tuple[str, ...]:
+def _model_option(spec: ModelSpec) -> tuple[str, ...]:
     return ("--model", spec.name) if spec.name else ()
 
 

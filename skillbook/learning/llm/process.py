@@ -18,7 +18,7 @@ from skillbook.learning.llm.interface import SetupError
 NO_HOOKS = {"SKILLBOOK_HOOKS": "off"}
 
 
-class Finished(NamedTuple):
+class FinishedProcess(NamedTuple):
     code: int | None
     """None if it ran out of time."""
     stdout: str
@@ -35,7 +35,7 @@ def run_command(
     timeout: float,
     env: Mapping[str, str] | None = None,
     cwd: str | None = None,
-) -> Finished:
+) -> FinishedProcess:
     """A string is a line for the shell, as the user typed it. No task's text is ever put in it."""
     try:
         process = subprocess.Popen(
@@ -59,16 +59,18 @@ def run_command(
             stdout, stderr = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             _stop(process)
-            return Finished(None, "", f"no answer in {timeout:g} seconds")
+            return FinishedProcess(None, "", f"no answer in {timeout:g} seconds")
         except BaseException:
             _stop(process)
             raise
         finally:
             atexit.unregister(stop)
-    return Finished(process.returncode, stdout, stderr)
+    return FinishedProcess(process.returncode, stdout, stderr)
 
 
-def run_with_task(command: str, stdin: str, task: Mapping[str, Any], timeout: float) -> Finished:
+def run_with_task(
+    command: str, stdin: str, task: Mapping[str, Any], timeout: float
+) -> FinishedProcess:
     """The task goes in a file, because it can be too long for the environment."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder, "task.json")
@@ -78,7 +80,7 @@ def run_with_task(command: str, stdin: str, task: Mapping[str, Any], timeout: fl
         return run_command(command, stdin, timeout, env)
 
 
-def refuse_if_missing(command: str, finished: Finished) -> None:
+def refuse_if_missing(command: str, finished: FinishedProcess) -> None:
     """The shells' exit codes for a program that is absent or cannot be run."""
     if finished.code in (126, 127, 9009):
         raise SetupError(f"cannot run {command!r}: {finished.last_words}; check the command")

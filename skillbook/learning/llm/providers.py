@@ -29,7 +29,7 @@ from skillbook.learning.llm.interface import (
     SetupError,
     UnavailableError,
 )
-from skillbook.learning.llm.spec import Spec
+from skillbook.learning.llm.spec import ModelSpec
 
 _ABOUT_FORMAT = re.compile(r"(?i)response_format|json_schema|json_object|grammar")
 
@@ -38,7 +38,7 @@ class FormatRefusedError(ModelError):
     """The server does not take this `response_format`."""
 
 
-def request(spec: Spec, prompt: Prompt, response_format: dict[str, Any] | None) -> Reply:
+def request(spec: ModelSpec, prompt: Prompt, response_format: dict[str, Any] | None) -> Reply:
     settings = ModelSettings(max_tokens=prompt.max_tokens, timeout=spec.timeout)
     if spec.temperature is not None or (spec.address and spec.provider in ("openai", "ollama")):
         settings["temperature"] = spec.temperature or 0
@@ -60,14 +60,16 @@ def request(spec: Spec, prompt: Prompt, response_format: dict[str, Any] | None) 
         raise _translated(error, spec, bool(response_format)) from None
 
 
-async def _send(spec: Spec, messages: list[ModelMessage], settings: ModelSettings) -> ModelResponse:
+async def _send(
+    spec: ModelSpec, messages: list[ModelMessage], settings: ModelSettings
+) -> ModelResponse:
     async with AsyncExitStack() as stack:
         model = _connect(spec, stack)
         async with asyncio.timeout(spec.timeout):
             return await model_request(model, messages, model_settings=settings, instrument=False)
 
 
-def _connect(spec: Spec, stack: AsyncExitStack) -> Model:
+def _connect(spec: ModelSpec, stack: AsyncExitStack) -> Model:
     """The SDKs' own retries are off, because every try must pass the meter."""
     key = spec.key or "none"  # Given no key, an SDK would send the provider's.
     if spec.provider == "anthropic":
@@ -113,7 +115,7 @@ def _messages(prompt: Prompt) -> list[ModelMessage]:
     ]
 
 
-def _reply(response: ModelResponse, spec: Spec) -> Reply:
+def _reply(response: ModelResponse, spec: ModelSpec) -> Reply:
     cost, reason, usage = None, response.finish_reason, response.usage
     with suppress(LookupError, AssertionError):
         cost = None if spec.address else float(response.cost().total_price)
@@ -130,7 +132,7 @@ def _reply(response: ModelResponse, spec: Spec) -> Reply:
     )
 
 
-def _translated(error: Exception, spec: Spec, sent_format: bool) -> ModelError:
+def _translated(error: Exception, spec: ModelSpec, sent_format: bool) -> ModelError:
     status: int | None = getattr(error, "status_code", None)
     said = _what_it_said(error, spec)
     detail = f"HTTP {status}: {said}" if status else said
@@ -153,7 +155,7 @@ def _translated(error: Exception, spec: Spec, sent_format: bool) -> ModelError:
     return UnavailableError(detail, getattr(error, "retry_after", None))
 
 
-def _what_it_said(error: Exception, spec: Spec) -> str:
+def _what_it_said(error: Exception, spec: ModelSpec) -> str:
     body = getattr(error, "body", None)
     while isinstance(body, dict) and (inner := body.get("error") or body.get("message")):
         body = inner

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from skillbook.learning.llm.interface import BadReplyError
 
 
-class Shape(BaseModel):
+class ReplySchema(BaseModel):
     """Lenient in what it reads, while its schema asks for every field and no other."""
 
     model_config = ConfigDict(
@@ -21,7 +21,7 @@ class Shape(BaseModel):
     )
 
 
-S = TypeVar("S", bound=Shape)
+S = TypeVar("S", bound=ReplySchema)
 
 _THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.S)
 
@@ -34,12 +34,12 @@ def without_thinking(text: str) -> str:
     return _THINKING.sub("", text).strip()
 
 
-def parse_reply(text: str, shape: type[S]) -> S:
+def parse_reply(text: str, reply_type: type[S]) -> S:
     """The last object that fits, as a model may quote an example or a draft before its answer."""
     problem = None
     for candidate in reversed(list(_objects_in(text))):
         try:
-            return shape.model_validate(candidate)
+            return reply_type.model_validate(candidate)
         except ValidationError as error:
             problem = problem or "; ".join(
                 f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:3]

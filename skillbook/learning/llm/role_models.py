@@ -10,7 +10,7 @@ from skillbook.learning.llm.meter import UsageMeter
 from skillbook.learning.llm.model import Model
 from skillbook.learning.llm.reply_cache import ReplyCache
 from skillbook.learning.llm.settings import ROLES, Role, choose
-from skillbook.learning.llm.spec import Spec
+from skillbook.learning.llm.spec import ModelSpec
 from skillbook.learning.llm.spending import SpendingLog
 from skillbook.store.store import Store
 
@@ -29,7 +29,7 @@ class RoleModels:
     def naming(self, role: Role, name: str | None) -> "RoleModels":
         return replace(self, names={**self.flags, role: name}) if name else self
 
-    def spec(self, role: Role) -> Spec | None:
+    def spec(self, role: Role) -> ModelSpec | None:
         choice = choose(role, self.flags, self.store.layout.config.models, self.store.root)
         if not choice:
             return None

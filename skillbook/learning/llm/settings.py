@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, get_args
 
 from skillbook.errors import InvalidError
 from skillbook.learning.llm.interface import SetupError
-from skillbook.learning.llm.spec import Spec, parse_spec
+from skillbook.learning.llm.spec import ModelSpec, parse_spec
 from skillbook.learning.llm.user_settings import UserSettings, load_user_settings, settings_file
 
 Role = Literal["generator", "reflector", "curator", "judge"]
@@ -20,17 +20,17 @@ _OFF = ("none", "builtin")
 _NUMBERS = {"temperature": float, "timeout": float, "max_tokens": int, "context": int}
 
 
-class Choice(NamedTuple):
-    spec: Spec
+class ModelChoice(NamedTuple):
+    spec: ModelSpec
     origin: Origin
 
 
 def choose(
     role: Role, flags: Mapping[str, Any], table: Mapping[str, Any], book: Path | None = None
-) -> Choice | None:
+) -> ModelChoice | None:
     """`flags` and `table` are keyed by role, or `default`. The first setting wins, even `none`."""
     for origin, spec in _settings_for(role, flags, table, book):
-        return Choice(spec, origin) if spec else None
+        return ModelChoice(spec, origin) if spec else None
     return None
 
 
@@ -40,7 +40,7 @@ def names_a_judge(flags: Mapping[str, Any], table: Mapping[str, Any]) -> bool:
 
 def _settings_for(
     role: Role, flags: Mapping[str, Any], table: Mapping[str, Any], book: Path | None
-) -> Iterator[tuple[Origin, Spec | None]]:
+) -> Iterator[tuple[Origin, ModelSpec | None]]:
     """From the most particular to the most general. A judge named as such comes before all."""
     named = role == "judge" and names_a_judge(flags, table)
     keys = (role,) if named else (role, "default")
@@ -57,14 +57,14 @@ def _settings_for(
         yield "user", _users_spec(name)
 
 
-def _users_spec(name: str) -> Spec | None:
+def _users_spec(name: str) -> ModelSpec | None:
     try:
         return spec_of(name)
     except InvalidError as error:
         raise SetupError(f"{settings_file()}: {error}") from None
 
 
-def book_specs(table: Mapping[str, Any]) -> dict[str, Spec | None]:
+def book_specs(table: Mapping[str, Any]) -> dict[str, ModelSpec | None]:
     """The `[models]` table by role. None switches a role off."""
     specs = {}
     for key, value in table.items():
@@ -82,7 +82,7 @@ def _variable(key: str) -> str:
     return "SKILLBOOK_MODEL" if key == "default" else f"SKILLBOOK_{key.upper()}_MODEL"
 
 
-def spec_of(given: object) -> Spec | None:
+def spec_of(given: object) -> ModelSpec | None:
     """A name, or a table with a name and its settings. None for `none`."""
     table: Mapping[str, Any] = given if isinstance(given, Mapping) else {"model": given}
     for key in table:

@@ -25,7 +25,7 @@ _FORMS = (
 
 
 @dataclass(frozen=True, slots=True)
-class Spec:
+class ModelSpec:
     provider: str
     name: str
     """The model, or for `command` the command line."""
@@ -86,21 +86,23 @@ class Spec:
         return self.context or (8192 if self.address else 48_000)
 
 
-def parse_spec(text: str) -> Spec:
+def parse_spec(text: str) -> ModelSpec:
     text = text.strip()
     prefix, _, rest = text.partition(":")
     provider = _ALIASES.get(prefix.lower(), prefix.lower())
     if text.lower() == "gemini":  # With a name after it, `gemini` means Google's API.
         provider = "gemini-cli"
     if provider in AGENT_PROVIDERS and re.fullmatch(r"(?:\w[\w.:/\[\]-]*)?", rest):
-        return Spec(provider, rest)
+        return ModelSpec(provider, rest)
     if provider == "command" and rest.strip():
-        return Spec(provider, rest.strip())
+        return ModelSpec(provider, rest.strip())
     known = provider in (*PROVIDER_KEYS, "ollama")
     name, *url = re.split(r"(?i)@(?=https?://)", rest if known else text, maxsplit=1)
     if not name.strip() or not (known or url) or "://" in name:
         raise InvalidError(f"{text[:80]!r} names no model; {_FORMS}")
-    return Spec(provider if known else "openai", name.strip(), _checked(url[0]) if url else None)
+    return ModelSpec(
+        provider if known else "openai", name.strip(), _checked(url[0]) if url else None
+    )
 
 
 def _checked(url: str) -> str:

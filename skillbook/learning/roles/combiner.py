@@ -7,7 +7,7 @@ from skillbook.curation.refine.groups import LessonGroup
 from skillbook.domain.skill import Skill
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import Shape
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.roles.excerpt import quoted
 
 _INSTRUCTIONS = """\
@@ -33,14 +33,14 @@ Reply with one JSON object. "description" is one sentence that gives the rule an
 {"groups": [{"lessons": [2, 7, 9], "procedure": false, "description": "...", "text": "..."}]}"""
 
 
-class _Group(Shape):
+class _Group(ReplySchema):
     lessons: list[int]
     procedure: bool = False
     description: str = ""
     text: str
 
 
-class _GroupsReply(Shape):
+class _GroupsReply(ReplySchema):
     groups: list[_Group]
 
 

@@ -11,10 +11,10 @@ from pydantic import BeforeValidator, Field
 from skillbook.domain.skill import Skill
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import Shape, lowered
+from skillbook.learning.llm.replies import ReplySchema, lowered
 from skillbook.learning.reflection import Action, Decision, DraftLesson
+from skillbook.learning.roles.curator_view import CuratorView, UnwantedSkill
 from skillbook.learning.roles.excerpt import quoted
-from skillbook.learning.roles.neighbours import Neighbours, Unwanted
 from skillbook.learning.traces.text import clipped
 from skillbook.store.config import Template
 
@@ -52,26 +52,26 @@ _EXAMPLES = (
 )
 
 
-class _DecisionReply(Shape):
+class _DecisionReply(ReplySchema):
     lesson: int
     action: Annotated[Action, BeforeValidator(lowered)]
     skill: str = ""
     text: str = ""
 
 
-class _CuratorReply(Shape):
+class _CuratorReply(ReplySchema):
     decisions: Sequence[_DecisionReply]
 
 
 def _shape_for(count: int, labels: Sequence[str]) -> type[_CuratorReply]:
     """Left free, a small model copies the example's number of decisions and its labels."""
 
-    class Choice(_DecisionReply):
+    class ModelChoice(_DecisionReply):
         lesson: int = Field(json_schema_extra={"enum": list(range(1, count + 1))})
         skill: str = Field("", json_schema_extra={"enum": ["", *labels]})
 
     class Choices(_CuratorReply):
-        decisions: Sequence[Choice] = Field(
+        decisions: Sequence[ModelChoice] = Field(
             json_schema_extra={"minItems": count, "maxItems": count}
         )
 
@@ -83,7 +83,7 @@ class Curator:
         self._model = model
         self._templates = templates
 
-    def decide(self, lessons: Sequence[DraftLesson], book: Neighbours) -> list[Decision]:
+    def decide(self, lessons: Sequence[DraftLesson], book: CuratorView) -> list[Decision]:
         texts = [draft.lesson.content for draft in lessons]
         skills = list({s.id: s for draft in lessons for s in book.skills_near(draft)}.values())
         unwanted = list({u.skill.id: u for t in texts for u in book.unwanted_near(t)}.values())
@@ -98,7 +98,7 @@ class Curator:
         return _decisions(lessons, labels, answer)
 
     def _question(
-        self, lessons: Sequence[DraftLesson], skills: list[Skill], unwanted: list[Unwanted]
+        self, lessons: Sequence[DraftLesson], skills: list[Skill], unwanted: list[UnwantedSkill]
     ) -> str:
         lines = [f"Skill S{number}: {_shown(skill)}" for number, skill in enumerate(skills, 1)]
         lines += (

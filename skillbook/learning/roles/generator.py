@@ -14,7 +14,7 @@ from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.meter import UsageMeter
 from skillbook.learning.llm.model import Model
 from skillbook.learning.llm.process import refuse_if_missing, run_with_task
-from skillbook.learning.llm.replies import Shape
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.traces import parse_run
 from skillbook.learning.traces.text import cleaned
 
@@ -28,7 +28,7 @@ alone", "skills": ["the ID of each lesson that you used"]}"""
 
 
 @dataclass(frozen=True, slots=True)
-class Work:
+class GeneratorOutput:
     answer: str
     skills: list[str] = field(default_factory=list)
     """Texts that name the skills it used."""
@@ -38,10 +38,10 @@ class Work:
     """The agent's own word on how it went."""
 
 
-Generator = Callable[[TaskFields, str], Work]
+Generator = Callable[[TaskFields, str], GeneratorOutput]
 
 
-class _Answer(Shape):
+class _Answer(ReplySchema):
     reasoning: str = ""
     answer: str = Field(min_length=1)
     skills: list[str] = Field(default_factory=list)
@@ -53,17 +53,17 @@ class _Answer(Shape):
 
 
 def model_generator(model: Model) -> Generator:
-    def generate(task: TaskFields, playbook: str) -> Work:
+    def generate(task: TaskFields, playbook: str) -> GeneratorOutput:
         system = f"{_INSTRUCTIONS}\n\nPlaybook:\n{playbook}" if playbook else _INSTRUCTIONS
         reply = model.ask(system, [Message("user", task["task"])], _Answer)
         said = f"{reply.reasoning}\nAnswer: {reply.answer}"
-        return Work(reply.answer, reply.skills, _saying(said))
+        return GeneratorOutput(reply.answer, reply.skills, _saying(said))
 
     return generate
 
 
 def function_generator(function: AgentFunction, meter: UsageMeter) -> Generator:
-    def generate(task: TaskFields, playbook: str) -> Work:
+    def generate(task: TaskFields, playbook: str) -> GeneratorOutput:
         meter.start_call()
         return _work_from(function(task, playbook), meter)
 
@@ -71,7 +71,7 @@ def function_generator(function: AgentFunction, meter: UsageMeter) -> Generator:
 
 
 def command_generator(command: str, meter: UsageMeter, timeout: float) -> Generator:
-    def generate(task: TaskFields, playbook: str) -> Work:
+    def generate(task: TaskFields, playbook: str) -> GeneratorOutput:
         meter.start_call()
         lessons = f"Follow these lessons where they apply:\n\n{playbook}\n\nTask:\n"
         prompt = f"{lessons if playbook else ''}{task['task']}\n"
@@ -95,7 +95,7 @@ def _saying(text: str) -> list[Any]:
     return [{"role": "assistant", "content": cleaned(text) or "(nothing)"}]
 
 
-def _work_from(returned: object, meter: UsageMeter) -> Work:
+def _work_from(returned: object, meter: UsageMeter) -> GeneratorOutput:
     if isinstance(returned, str | int | float):
         returned = {"answer": returned}
     if not isinstance(returned, Mapping) or {"answer", "messages"}.isdisjoint(returned):
@@ -110,4 +110,6 @@ def _work_from(returned: object, meter: UsageMeter) -> Work:
     if isinstance(usage := returned.get("usage"), Mapping):
         meter.add(usage.get("input_tokens", 0), usage.get("output_tokens", 0), usage.get("cost"))
     named = [skills] if isinstance(skills, str) else list(map(str, skills))
-    return Work(answer, named, messages, status if status in ("success", "failed") else None)
+    return GeneratorOutput(
+        answer, named, messages, status if status in ("success", "failed") else None
+    )

@@ -8,8 +8,8 @@ from pydantic import BeforeValidator, model_validator
 from skillbook.curation.gate.rulings import Comparison, EarlierLesson, Relation, Ruling
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import CHARACTERS_PER_TOKEN, Model
-from skillbook.learning.llm.replies import Shape, lowered
-from skillbook.learning.llm.spec import Spec
+from skillbook.learning.llm.replies import ReplySchema, lowered
+from skillbook.learning.llm.spec import ModelSpec
 from skillbook.learning.roles.excerpt import quoted
 from skillbook.learning.traces.text import clipped
 
@@ -36,14 +36,14 @@ number, "reason": "one short sentence", "verdict": "same", "correction", "differ
 "unsure", "earlier": the number of the earlier lesson that you mean, or 0 for none}]}"""
 
 
-class _LessonRuling(Shape):
+class _LessonRuling(ReplySchema):
     lesson: int = 1
     reason: str = ""
     verdict: Annotated[Relation, BeforeValidator(lowered)]
     earlier: int = 0
 
 
-class _JudgeReply(Shape):
+class _JudgeReply(ReplySchema):
     rulings: list[_LessonRuling]
 
     @model_validator(mode="before")
@@ -52,7 +52,7 @@ class _JudgeReply(Shape):
         return {"rulings": [reply]} if isinstance(reply, dict) and "verdict" in reply else reply
 
 
-def in_batches(comparisons: Sequence[Comparison], spec: Spec) -> Iterator[list[Comparison]]:
+def in_batches(comparisons: Sequence[Comparison], spec: ModelSpec) -> Iterator[list[Comparison]]:
     """As many as fit half of the model's window, and as it has room to answer."""
     most = min(_MOST_LESSONS, max(spec.reply_tokens // _REPLY_TOKENS_A_LESSON, 1))
     room = spec.context_tokens * CHARACTERS_PER_TOKEN // 2

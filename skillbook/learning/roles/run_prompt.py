@@ -3,7 +3,7 @@
 import json
 
 from skillbook.learning.llm.interface import Message
-from skillbook.learning.reflection import Case
+from skillbook.learning.reflection import ReflectionInput
 from skillbook.learning.roles.excerpt import Excerpt, quoted
 from skillbook.learning.traces.text import clipped
 
@@ -82,14 +82,14 @@ def echoes_example(lesson: str, trace: str) -> bool:
     return any(echo in lesson and subject not in trace for echo, subject in marks)
 
 
-def used_skill_lines(case: Case) -> list[str]:
+def used_skill_lines(case: ReflectionInput) -> list[str]:
     return [
         f"Skill used, S{number}: {quoted(clipped(used.text, 400))}"
         for number, used in enumerate(case.used, 1)
     ]
 
 
-def question_about(case: Case, excerpt: Excerpt) -> Message:
+def question_about(case: ReflectionInput, excerpt: Excerpt) -> Message:
     run = case.run
     lines = ["<trace>", excerpt.text, "</trace>"]
     if run.task and not any(run.task[:200] in step.text for step in excerpt.steps.values()):

@@ -14,8 +14,14 @@ from skillbook.learning.builtin.lessons import tags_for
 from skillbook.learning.builtin.prose import mentions
 from skillbook.learning.llm.interface import BadReplyError, Message, PromptTooLongError
 from skillbook.learning.llm.model import CHARACTERS_PER_TOKEN, Model
-from skillbook.learning.llm.replies import Shape, lowered
-from skillbook.learning.reflection import Case, DraftLesson, Dropped, Reflection, SkillVote
+from skillbook.learning.llm.replies import ReplySchema, lowered
+from skillbook.learning.reflection import (
+    DraftLesson,
+    DroppedProposal,
+    Reflection,
+    ReflectionInput,
+    SkillVote,
+)
 from skillbook.learning.roles.excerpt import Excerpt, excerpt_of, quoted
 from skillbook.learning.roles.run_prompt import (
     EXAMPLES,
@@ -35,7 +41,7 @@ _SHRINKINGS = 5
 _MOST_TAGS = 6
 
 
-class _RunLesson(Shape):
+class _RunLesson(ReplySchema):
     steps: list[int] = Field(default_factory=list)
     mistake: str = ""
     fix: str = ""
@@ -43,13 +49,13 @@ class _RunLesson(Shape):
     section: str = Field("", json_schema_extra={"enum": list(SECTIONS)})
 
 
-class VoteReply(Shape):
+class VoteReply(ReplySchema):
     skill: str
     steps: list[int] = Field(default_factory=list)
     tag: Annotated[Literal["helpful", "harmful", "unsure", "neutral"], BeforeValidator(lowered)]
 
 
-class _RunReply(Shape):
+class _RunReply(ReplySchema):
     cause: str = ""
     lessons: list[_RunLesson] = Field(json_schema_extra={"maxItems": MOST_LESSONS})
     skills: list[VoteReply] = Field(default_factory=list)
@@ -61,12 +67,12 @@ class RunReflector:
         self._model = model
         self._rounds = rounds
 
-    def reflect(self, case: Case) -> Reflection:
+    def reflect(self, case: ReflectionInput) -> Reflection:
         return within_context(
             self._model, lambda room: self._in_rounds(case, excerpt_of(case.run, room))
         )
 
-    def _in_rounds(self, case: Case, excerpt: Excerpt) -> Reflection:
+    def _in_rounds(self, case: ReflectionInput, excerpt: Excerpt) -> Reflection:
         opening = [*EXAMPLES, question_about(case, excerpt)]
         answer = self._model.ask(INSTRUCTIONS, opening, _RunReply)
         for _ in range(self._rounds - 1):
@@ -94,12 +100,12 @@ def within_context(model: Model, ask: Callable[[int], T]) -> T:
     return ask(room)
 
 
-def objection_to(dropped: Sequence[Dropped]) -> str:
+def objection_to(dropped: Sequence[DroppedProposal]) -> str:
     faults = (f"{quoted(clip(text, 80))}: {reason}." for text, reason in dropped)
     return f"{' '.join(faults)} Reply again in full."
 
 
-def _objection(answer: _RunReply, reflection: Reflection, case: Case) -> str | None:
+def _objection(answer: _RunReply, reflection: Reflection, case: ReflectionInput) -> str | None:
     """The reason for another round, if there is one."""
     if reflection.dropped:
         return objection_to(reflection.dropped)
@@ -112,13 +118,15 @@ def _objection(answer: _RunReply, reflection: Reflection, case: Case) -> str | N
     return None if answer.certain else "Check your answer against the steps, and reply again."
 
 
-def _checked(answer: _RunReply, case: Case, excerpt: Excerpt) -> Reflection:
+def _checked(answer: _RunReply, case: ReflectionInput, excerpt: Excerpt) -> Reflection:
     lessons: list[DraftLesson] = []
     dropped = []
     for item in answer.lessons:
         fault = _fault_of(item, excerpt)
         if fault or len(lessons) == MOST_LESSONS:
-            dropped.append(Dropped(item.lesson, fault or f"a run gives {MOST_LESSONS} at most"))
+            dropped.append(
+                DroppedProposal(item.lesson, fault or f"a run gives {MOST_LESSONS} at most")
+            )
         else:
             lesson = Lesson(item.lesson, item.mistake or None, _shown_fix(item, excerpt))
             lessons.append(
@@ -129,8 +137,8 @@ def _checked(answer: _RunReply, case: Case, excerpt: Excerpt) -> Reflection:
 
 
 def checked_votes(
-    replies: Sequence[VoteReply], case: Case, excerpt: Excerpt
-) -> tuple[tuple[SkillVote, ...], list[Dropped]]:
+    replies: Sequence[VoteReply], case: ReflectionInput, excerpt: Excerpt
+) -> tuple[tuple[SkillVote, ...], list[DroppedProposal]]:
     ids = {f"S{number}": used.id for number, used in enumerate(case.used, 1)}
     tags, dropped = {}, []
     for tag in replies:
@@ -140,7 +148,7 @@ def checked_votes(
             if skill and not fault:
                 tags[skill] = SkillVote(skill, tag.tag, _sorted(tag.steps))
             else:
-                dropped.append(Dropped(f"{skill or tag.skill} is {tag.tag}", str(fault)))
+                dropped.append(DroppedProposal(f"{skill or tag.skill} is {tag.tag}", str(fault)))
     return tuple(tags.values()), dropped
 
 

@@ -1,7 +1,7 @@
 """What the Reflector is told about a session. What never changes comes first, for caches."""
 
 from skillbook.learning.llm.interface import Message
-from skillbook.learning.reflection import Case
+from skillbook.learning.reflection import ReflectionInput
 from skillbook.learning.roles.excerpt import Excerpt
 from skillbook.learning.roles.run_prompt import used_skill_lines
 
@@ -52,6 +52,6 @@ Add "skills": for each skill used, {"skill": "S1", "steps": [...], "tag": "helpf
 "unsure"}. Say unsure unless the steps show its effect."""
 
 
-def question_about(case: Case, digest: Excerpt) -> Message:
+def question_about(case: ReflectionInput, digest: Excerpt) -> Message:
     lines = ["<digest>", digest.text, "</digest>", *used_skill_lines(case)]
     return Message("user", "\n".join([*lines, _VOTES] if case.used else lines))

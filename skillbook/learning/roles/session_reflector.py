@@ -18,8 +18,14 @@ from skillbook.errors import InvalidError
 from skillbook.learning.builtin_reflector import remembered_lessons
 from skillbook.learning.llm.interface import BadReplyError, Message
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import Shape, lowered
-from skillbook.learning.reflection import Basis, Case, DraftLesson, Dropped, Reflection
+from skillbook.learning.llm.replies import ReplySchema, lowered
+from skillbook.learning.reflection import (
+    Basis,
+    DraftLesson,
+    DroppedProposal,
+    Reflection,
+    ReflectionInput,
+)
 from skillbook.learning.roles.digest import digests_of
 from skillbook.learning.roles.excerpt import Excerpt, arguments_text
 from skillbook.learning.roles.run_reflector import (
@@ -36,7 +42,7 @@ _MOST_TRIGGERS = 6
 _NAME_WORDS = 5
 
 
-class TriggerReply(Shape):
+class TriggerReply(ReplySchema):
     always: bool = False
     command: str = ""
     edit: str = ""
@@ -47,7 +53,7 @@ class TriggerReply(Shape):
     existing: bool = False
 
 
-class _SessionLesson(Shape):
+class _SessionLesson(ReplySchema):
     quote: str = ""
     basis: Annotated[Basis, BeforeValidator(lowered)] = "implied"
     lesson: str
@@ -59,7 +65,7 @@ class _SessionLesson(Shape):
     """A `command:` script that was written for runs cites steps, and quotes nothing."""
 
 
-class _SessionReply(Shape):
+class _SessionReply(ReplySchema):
     lessons: list[_SessionLesson]
     skills: list[VoteReply] = Field(default_factory=list)
 
@@ -69,7 +75,7 @@ class SessionReflector:
         self._model = model
         self._rounds = rounds
 
-    def reflect(self, case: Case) -> Reflection | None:
+    def reflect(self, case: ReflectionInput) -> Reflection | None:
         new_from = case.part.new_from if case.part else 0
 
         def read(room: int) -> list[Reflection]:
@@ -93,11 +99,13 @@ class SessionReflector:
             dropped=tuple(item for page in pages for item in page.dropped),
         )
 
-    def _read(self, case: Case, digest: Excerpt) -> Reflection:
+    def _read(self, case: ReflectionInput, digest: Excerpt) -> Reflection:
         messages = [question_about(case, digest)]
         reply = self._model.ask(INSTRUCTIONS, messages, _SessionReply)
         faults = [
-            Dropped(item.lesson, why) for item in reply.lessons if (why := _fault(item, digest))
+            DroppedProposal(item.lesson, why)
+            for item in reply.lessons
+            if (why := _fault(item, digest))
         ]
         if faults and self._rounds > 1:
             said = reply.model_dump_json(by_alias=True, exclude_defaults=True)
@@ -108,7 +116,7 @@ class SessionReflector:
         lessons = []
         for item in reply.lessons:
             if fault := _fault(item, digest):
-                dropped.append(Dropped(item.lesson, fault))
+                dropped.append(DroppedProposal(item.lesson, fault))
             else:
                 lessons.append(_draft(item, digest, dropped))
         return Reflection("", tuple(lessons), votes, tuple(dropped))
@@ -138,14 +146,14 @@ def _sources(item: _SessionLesson, digest: Excerpt) -> list[Step]:
     return []
 
 
-def _draft(item: _SessionLesson, digest: Excerpt, dropped: list[Dropped]) -> DraftLesson:
+def _draft(item: _SessionLesson, digest: Excerpt, dropped: list[DroppedProposal]) -> DraftLesson:
     sources, triggers = _sources(item, digest), list[Trigger]()
     for given in item.when[:_MOST_TRIGGERS]:
         try:
             triggers.append(checked_trigger(given.model_dump(by_alias=True)))
         except InvalidError as error:
             shown = given.model_dump_json(by_alias=True, exclude_defaults=True)
-            dropped.append(Dropped(f"the trigger {shown}", str(error)))
+            dropped.append(DroppedProposal(f"the trigger {shown}", str(error)))
     from_user = any(step.kind == "user" for step in sources)
     section = section_name(item.section) if item.section else None
     return DraftLesson(

@@ -10,7 +10,7 @@ from skillbook.domain.triggers import Trigger, checked_trigger
 from skillbook.errors import InvalidError
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import Shape
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.roles.excerpt import quoted
 from skillbook.learning.roles.session_reflector import TriggerReply
 from skillbook.learning.traces.text import clipped
@@ -60,12 +60,12 @@ use: {"lessons": [{"lesson": 1, "when": [{"command": "terraform apply", "without
 {"edit": "*.tf", "with": "prevent_destroy"}]}]}"""
 
 
-class _LessonTriggers(Shape):
+class _LessonTriggers(ReplySchema):
     lesson: int
     when: list[TriggerReply] = Field(default_factory=list)
 
 
-class _TriggersReply(Shape):
+class _TriggersReply(ReplySchema):
     lessons: list[_LessonTriggers]
 
 

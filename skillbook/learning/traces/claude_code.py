@@ -10,7 +10,7 @@ from skillbook.learning.traces import claude_code_words as words
 from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.text import Record, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.learning.traces.typed import texts_in
+from skillbook.learning.traces.user_words import texts_in
 
 _SPEAKERS = ("user", "assistant")
 _BARE_COMMAND = re.compile(r"/[\w:-]+")

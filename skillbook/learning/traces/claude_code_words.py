@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from skillbook.learning.traces.text import Record, mapping, mappings
-from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
+from skillbook.learning.traces.user_words import own_answers, texts_in, typed_text
 
 INTERRUPTED = "[Request interrupted"
 

@@ -10,7 +10,7 @@ from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.results import is_error_code
 from skillbook.learning.traces.text import Record, decoded, label, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
+from skillbook.learning.traces.user_words import own_answers, texts_in, typed_text
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 # Older versions mark these with no provenance and no tag.

@@ -9,7 +9,7 @@ from skillbook.domain.run import Run, Via
 from skillbook.learning.traces.results import is_error_code
 from skillbook.learning.traces.text import Record, mapping, text_of
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.learning.traces.typed import texts_in, typed_text
+from skillbook.learning.traces.user_words import texts_in, typed_text
 
 _EVENT_TYPE = re.compile(r"session\.start|(?:user|assistant)\.message|tool\.execution_\w+")
 _SHELL_FOOTER = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>")

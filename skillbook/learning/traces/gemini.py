@@ -15,7 +15,7 @@ from skillbook.learning.traces.text import (
     text_of,
 )
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
+from skillbook.learning.traces.user_words import own_answers, texts_in, typed_text
 
 _NOTICES = ("info", "warning", "error")
 _WRAPPER = re.compile(r"\A<untrusted_context[^>\n]*>\n|\n</untrusted_context>\Z")

@@ -10,7 +10,7 @@ from skillbook.domain.run import Run
 from skillbook.learning.traces.results import is_error_code
 from skillbook.learning.traces.text import Record, Streamed, mapping, mappings, text_of
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.learning.traces.typed import own_answers, texts_in, typed_text
+from skillbook.learning.traces.user_words import own_answers, texts_in, typed_text
 
 _REJECTED = "The user rejected permission to use this specific tool call"
 _FEEDBACK = f"{_REJECTED} with the following feedback: "

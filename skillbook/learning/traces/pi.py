@@ -9,7 +9,7 @@ from skillbook.learning.traces.messages import add_message
 from skillbook.learning.traces.results import is_error_code
 from skillbook.learning.traces.text import Record, label, mapping
 from skillbook.learning.traces.transcript import Transcript
-from skillbook.learning.traces.typed import texts_in, typed_text
+from skillbook.learning.traces.user_words import texts_in, typed_text
 
 _PI_FILE = re.compile(r"\d{4}-\d\d-\d\dT[\dZ-]+_")  # OpenClaw names a file by its ID alone.
 _NOT_STEPS = ("bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")

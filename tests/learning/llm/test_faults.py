@@ -6,7 +6,7 @@ from skillbook.learning.llm import interface as faults
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.meter import UsageMeter
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import Shape
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.llm.reply_cache import ReplyCache
 from skillbook.learning.llm.spec import parse_spec
 from tests.learning.fake_server import HANG, Http, chat, error
@@ -14,7 +14,7 @@ from tests.learning.fake_server import HANG, Http, chat, error
 GOOD = '{"total": 4}'
 
 
-class Sum(Shape):
+class Sum(ReplySchema):
     total: int
 
 

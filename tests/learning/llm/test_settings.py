@@ -7,7 +7,7 @@ from skillbook.learning.llm import api
 from skillbook.learning.llm.interface import SetupError
 from skillbook.learning.llm.model import Model
 from skillbook.learning.llm.settings import choose
-from skillbook.learning.llm.spec import Spec, parse_spec
+from skillbook.learning.llm.spec import ModelSpec, parse_spec
 from skillbook.learning.llm.user_settings import save_model, settings_file
 from tests.learning.fake_server import reflection
 from tests.learning.test_learn import EXAMPLES
@@ -18,18 +18,18 @@ RUN = EXAMPLES / "runs" / "push-new-branch.json"
 @pytest.mark.parametrize(
     ("text", "spec"),
     [
-        (" Anthropic:claude-sonnet-4-5 ", Spec("anthropic", "claude-sonnet-4-5")),
-        ("ollama:qwen3:8b", Spec("ollama", "qwen3:8b")),
+        (" Anthropic:claude-sonnet-4-5 ", ModelSpec("anthropic", "claude-sonnet-4-5")),
+        ("ollama:qwen3:8b", ModelSpec("ollama", "qwen3:8b")),
         (
             "qwen3:8b@http://gpu.test:8000/v1/",
-            Spec("openai", "qwen3:8b", "http://gpu.test:8000/v1"),
+            ModelSpec("openai", "qwen3:8b", "http://gpu.test:8000/v1"),
         ),
-        ("claude", Spec("claude", "")),
-        ("claude-code:haiku", Spec("claude", "haiku")),
-        ("Gemini", Spec("gemini-cli", "")),
-        ("gemini-cli:flash", Spec("gemini-cli", "flash")),
-        ("gemini:flash", Spec("google", "flash")),
-        ("command:llm -m x@http://y", Spec("command", "llm -m x@http://y")),
+        ("claude", ModelSpec("claude", "")),
+        ("claude-code:haiku", ModelSpec("claude", "haiku")),
+        ("Gemini", ModelSpec("gemini-cli", "")),
+        ("gemini-cli:flash", ModelSpec("gemini-cli", "flash")),
+        ("gemini:flash", ModelSpec("google", "flash")),
+        ("command:llm -m x@http://y", ModelSpec("command", "llm -m x@http://y")),
     ],
 )
 def test_names(text, spec):

@@ -15,7 +15,7 @@ from skillbook.domain.lesson import Lesson
 from skillbook.domain.skill import Skill
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import Shape
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.llm.spec import parse_spec
 from skillbook.learning.reflection import DraftLesson
 from skillbook.learning.roles.curator import Curator
@@ -68,7 +68,7 @@ def comes_up(process, url):
 
 
 def test_a_reply_is_validated_and_counted(name):
-    class Capital(Shape):
+    class Capital(ReplySchema):
         city: str
 
     model = Model(parse_spec(name))

@@ -3,7 +3,7 @@ import pytest
 from skillbook.domain.run import Run, Step
 from skillbook.learning.llm.model import Model
 from skillbook.learning.llm.spec import parse_spec
-from skillbook.learning.reflection import Case, UsedSkill
+from skillbook.learning.reflection import ReflectionInput, UsedSkill
 from skillbook.learning.roles.excerpt import excerpt_of
 from skillbook.learning.roles.run_reflector import RunReflector
 from skillbook.learning.traces import BadRun, find_run_files, read_runs
@@ -32,7 +32,9 @@ def long_run():
 def reflect(server):
     def ask(run=None, rounds=1, **case):
         run = run or run_of(call("Error: bad day", True))
-        return RunReflector(Model(parse_spec(server.model)), rounds).reflect(Case("k", run, **case))
+        return RunReflector(Model(parse_spec(server.model)), rounds).reflect(
+            ReflectionInput("k", run, **case)
+        )
 
     return ask
 

@@ -1,4 +1,4 @@
-"""Run a write with a judge, and settle by its rulings what waits for its likeness alone."""
+"""Run a write with a judge, and let it decide on lessons held only for resembling another."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -37,9 +37,9 @@ def with_rulings(writer: Writer, plan: Plan, judge: Judge) -> Plan:
     return using(Rulings(judge(list(trial.asked)) if trial.asked and not refused else {}))
 
 
-def settle(context: WriteContext, entry_ids: Iterable[str]) -> dict[str, Result]:
+def decide_held(context: WriteContext, entry_ids: Iterable[str]) -> dict[str, Result]:
     """What became of those entries that the rulings decide."""
-    entry_ids, settled = list(entry_ids), {}
+    entry_ids, decided = list(entry_ids), {}
     steps: Sequence[_Step] = (_against_tombstones, _against_live_skill)
     for step in steps if context.draft.policy.review != "all" else ():
         for entry, addition, proposal in _held_for_likeness(context, entry_ids):
@@ -49,15 +49,15 @@ def settle(context: WriteContext, entry_ids: Iterable[str]) -> dict[str, Result]
                 context.hold(entry)
                 continue
             if result:
-                settled[entry.id] = result
+                decided[entry.id] = result
     if personal := context.opened_personal:
-        settled |= settle(personal, personal.draft.held)
-    return settled
+        decided |= decide_held(personal, personal.draft.held)
+    return decided
 
 
-def with_settled(results: Iterable[Result], settled: dict[str, Result]) -> list[Result]:
-    """Show what became of each hold, not that it was held. Those are taken out of `settled`."""
-    return [settled.pop(r.id or "", r) if r.outcome == "held" else r for r in results]
+def with_decided(results: Iterable[Result], decided: dict[str, Result]) -> list[Result]:
+    """Show what became of each hold, not that it was held. Those are taken out of `decided`."""
+    return [decided.pop(r.id or "", r) if r.outcome == "held" else r for r in results]
 
 
 def _held_for_likeness(

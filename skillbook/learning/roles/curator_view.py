@@ -30,12 +30,12 @@ _SMALL_BOOK_CHARACTERS = 6000
 
 
 @dataclass(frozen=True, slots=True)
-class Unwanted:
+class UnwantedSkill:
     skill: Skill
     reason: str
 
 
-class Neighbours:
+class CuratorView:
     def __init__(self, writer: Writer) -> None:
         store, self._actor = writer.store, writer.actor()
         self._catalog = store.layered_catalog() if writer.personal else store.catalog()
@@ -83,13 +83,13 @@ class Neighbours:
         waiting = (skill for skill in previews if skill and self._actor.sees(Audience.of(skill)))
         return {skill.id: skill for skill in (*self.live, *waiting)}
 
-    def unwanted_near(self, text: str) -> list[Unwanted]:
+    def unwanted_near(self, text: str) -> list[UnwantedSkill]:
         skills = [item.skill for item in self._unwanted.values()]
         ranked = self._searcher("unwanted").rank(text, skills, _MOST_TOMBSTONES, strict=True)
         return [self._unwanted[skill.id] for skill in ranked]
 
     @cached_property
-    def _unwanted(self) -> dict[str, Unwanted]:
+    def _unwanted(self) -> dict[str, UnwantedSkill]:
         catalog, found = self._catalog, {}
         for entry in catalog.entries.values():
             skill = entry.skill
@@ -98,8 +98,10 @@ class Neighbours:
             for record in in_force(catalog.ledger.records(skill.id)):
                 rejected = record.kind == "reject" and skill.state == "rejected"
                 if rejected or record.get("cause") == ROLLED_BACK:
-                    found[skill.id] = Unwanted(skill, record.get("reason") or "no reason was given")
+                    found[skill.id] = UnwantedSkill(
+                        skill, record.get("reason") or "no reason was given"
+                    )
             if skill.state == "rejected" or skill.status == "disputed":
                 why = "no reason was given" if skill.state == "rejected" else "it proved harmful"
-                found.setdefault(skill.id, Unwanted(skill, why))
+                found.setdefault(skill.id, UnwantedSkill(skill, why))
         return found

@@ -55,7 +55,7 @@ def show(item: "ReviewItem") -> None:
     say()
 
 
-def walk(book: Book, items: list["ReviewItem"]) -> None:
+def ask_about_each(book: Book, items: list["ReviewItem"]) -> None:
     """Each answer is committed at once, so stopping loses none."""
     unconfirmed = [item.id for item in items if item.lapses]
     try:
@@ -82,7 +82,7 @@ def _ask_about(book: Book, ids: list[str]) -> bool:
 
 
 def _decide(book: Book, item: "ReviewItem") -> bool:
-    """Ask until something works. False stops the walk."""
+    """Ask until something works. False if the person quits."""
     choices = ["approve", "edit", "reject", "dismiss", "skip", "quit"]
     unusable = {"edit"} if not item.proposed else set()
     unusable |= {"dismiss"} if item.op == "dispute" else set()
