@@ -17,7 +17,7 @@ from skillbook.domain.skill import Skill
 from skillbook.files import FileStamp, file_stamp
 from skillbook.recall.reader import Reader
 from skillbook.store.locate import QUEUE_MARK, project_of
-from skillbook.triggers.index import IndexInMemory
+from skillbook.triggers.index import IndexInMemory, TriggeredLesson
 
 # Looking at every file takes longer than all else that a task needs.
 _SECONDS = 1.0
@@ -27,12 +27,16 @@ _LARGE_BOOK, _SECONDS_IF_LARGE = 300, 5.0
 
 
 class Briefing:
-    def __init__(self, reader: Reader, skills: Sequence[Skill]) -> None:
+    def __init__(self, reader: Reader, skills: Sequence[Skill], last: "Briefing | None") -> None:
         self._resources = reader.resources
         self.current = skills
         self.skills = {skill.id: skill for skill in skills}
         self.playbook = playbook_for(reader.catalog(), skills)
-        self.index = IndexInMemory(triggered_lessons(skills))
+        same = {s.id for s in skills if last and last.skills.get(s.id) == s}
+        kept = [one for one in last.triggered if one.id in same] if last else []
+        changed = triggered_lessons(skill for skill in skills if skill.id not in same)
+        self.triggered: list[TriggeredLesson] = kept + changed
+        self.index = IndexInMemory(self.triggered)
         self.project = project_of(reader.store.root)
         self._found: dict[str, list[Skill]] = {}
         self.tally = Tally(reader.store.root, reader.store.git.repository)
@@ -82,13 +86,13 @@ class _LatestBriefing:
             compared = slice(2 if is_large else 0, None)
             is_recent = now - self._checked_at < (_SECONDS_IF_LARGE if is_large else _SECONDS)
             if not (self._briefing and is_recent and stamps[compared] == self._stamps[compared]):
-                skills = reader.marked(reader.current())
+                skills = tuple(reader.marked(reader.current()))
                 if not self._briefing:
-                    self._briefing = Briefing(reader, skills)
+                    self._briefing = Briefing(reader, skills, None)
                     with suppress(OSError):
                         self._briefing.tally.trim()
                 elif self._briefing.current != skills:
-                    self._briefing = Briefing(reader, skills)
+                    self._briefing = Briefing(reader, skills, self._briefing)
                 self._stamps, self._checked_at = stamps, now
             return self._briefing
 

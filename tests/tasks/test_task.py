@@ -147,6 +147,16 @@ def test_one_id_is_one_vote_and_a_rejection_reaches_the_next_task(book):
     assert book.list() == []
 
 
+def test_an_edit_reaches_the_calls_of_the_next_task(book):
+    add_lesson(book)
+    fee = book.add("Mention the fee.", when=[{"command": "change_booking"}]).id
+    do(book, VERIFY)
+    book.update(fee, "Mention the fee and the deadline.")
+    with book.task(PROMPT) as task:
+        shown = task.after_call(*WRONG, ValueError(ERROR))
+    assert (shown.count(LESSON), shown.count("the fee"), "deadline" in shown) == (1, 1, True)
+
+
 FARE = {"when": [{"command": "book", "without": "fare="}]}
 ORDER = "Call `verify_identity` before `transfer`."
 RIVAL = ("Use `search_fares`, never `list_fares`.", {"when": [{"command": "list_fares"}]})
