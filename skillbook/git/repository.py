@@ -1,16 +1,16 @@
 """Find the repository around a folder, without starting git."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 
-@dataclass(frozen=True, slots=True)
+# A plain class, because importing dataclasses would slow every hook by a third.
 class Repository:
-    work_tree: Path
-    git_dir: Path
-    common_dir: Path
-    """The git directory that all worktrees share."""
+    def __init__(self, work_tree: Path, git_dir: Path, common_dir: Path) -> None:
+        self.work_tree = work_tree
+        self.git_dir = git_dir
+        self.common_dir = common_dir
+        """The git directory that all worktrees share."""
 
     @property
     def main_work_tree(self) -> Path:

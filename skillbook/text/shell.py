@@ -2,10 +2,9 @@
 
 import re
 import shlex
-from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -81,8 +80,8 @@ _SIMPLE = ("command", "declaration_command", "unset_command")
 _JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|"}
 
 
-@dataclass(frozen=True, slots=True)
-class Command:
+# No dataclass, because tool hooks load this module, and importing dataclasses is slow.
+class Command(NamedTuple):
     """One simple command, without its quotes and redirections."""
 
     words: tuple[str, ...]
@@ -155,7 +154,7 @@ def _commands(root: "Node") -> list[Command]:
         elif entered:
             commands += _simple_command(node, substituted)
         elif node.type in _JOINTS and commands:
-            commands[-1] = replace(commands[-1], then=_JOINTS[node.type])
+            commands[-1] = commands[-1]._replace(then=_JOINTS[node.type])
         elif node.type != "function_definition":
             if node.type in (*_SIMPLE, "file_redirect"):
                 stack.append((node, substituted, True))
@@ -184,7 +183,7 @@ def _redirect_last(commands: list[Command], redirect: "Node") -> None:
         writes = any(child.type in (">", ">>", "&>", "&>>", ">|") for child in redirect.children)
         last = commands[-1]
         files = (*last.writes_to, words[0]) if writes else last.writes_to
-        commands[-1] = replace(last, words=(*last.words, *words[1:]), writes_to=files)
+        commands[-1] = last._replace(words=(*last.words, *words[1:]), writes_to=files)
 
 
 def _unquoted(node: "Node") -> str:
@@ -205,11 +204,11 @@ def _through_shell(command: Command) -> tuple[Command, ...]:
             if re.fullmatch(r"-[a-z]*c", flag) and (inner := parse_commands(script)):
                 hidden = command.substituted
                 *first, last = (
-                    replace(c, env=command.env + c.env, substituted=hidden or c.substituted)
+                    c._replace(env=command.env + c.env, substituted=hidden or c.substituted)
                     for c in inner
                 )
                 files = last.writes_to + command.writes_to
-                return (*first, replace(last, then=command.then, writes_to=files))
+                return (*first, last._replace(then=command.then, writes_to=files))
     return (command,)
 
 
