@@ -50,3 +50,10 @@ def file_stamp(path: str) -> FileStamp:
     """A value that changes whenever the file does."""
     found = os.stat(path)
     return found.st_mtime_ns, found.st_ctime_ns, found.st_size, found.st_ino
+
+
+def stamp_if_any(path: str) -> FileStamp | None:
+    try:
+        return file_stamp(path)
+    except OSError:
+        return None

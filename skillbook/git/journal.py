@@ -1,6 +1,7 @@
 """Record what a write is about to do, so that the next command can finish or undo it."""
 
 import base64
+import contextlib
 import hashlib
 import json
 import os
@@ -65,6 +66,11 @@ class Journal:
         # Without its plan, what is left of a journal asks for nothing.
         (self.folder / "plan").unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
+
+    def note_undone(self) -> None:
+        """For a reader that keeps what it saw during the write, since git's index tells nothing."""
+        with contextlib.suppress(OSError):  # A full disk must not keep the journal open.
+            self.folder.with_name("undone").touch()
 
     def write_plan(self, plan: PendingWrite) -> PendingWrite:
         encoded = {

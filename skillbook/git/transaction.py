@@ -9,10 +9,11 @@ import logging
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from skillbook.domain.ids import random_token
 from skillbook.errors import GitError
-from skillbook.files import file_stamp, replace_file
+from skillbook.files import FileStamp, file_stamp, replace_file, stamp_if_any
 from skillbook.git import locks
 from skillbook.git.changes import LINK, FileChanges, write_blob
 from skillbook.git.journal import Journal, PendingWrite
@@ -25,8 +26,23 @@ DETACHED_WRITE = "skillbook on no branch"
 _COMMITS_BETWEEN_CHECKS = 32
 
 
+class CommittedFiles(NamedTuple):
+    paths: list[str]
+    index_before: FileStamp | None
+    index_after: FileStamp
+
+
 class Transaction:
-    def __init__(self, git: Git, journal: Journal, *, run_hooks: bool = False) -> None:
+    def __init__(
+        self,
+        git: Git,
+        journal: Journal,
+        *,
+        run_hooks: bool = False,
+        tell: Callable[[CommittedFiles], None] = lambda _: None,
+    ) -> None:
+        """`tell` hears of each commit in which no other files can have changed."""
+        self._tell = tell
         self._git = git
         self._journal = journal
         self._run_hooks = run_hooks
@@ -51,7 +67,7 @@ class Transaction:
                 plan = self._put(plan, more)
                 changes = changes.followed_by(more)
             carried = changes.entries | self._carried(changes, status.head)
-            after = self._index_copy()
+            before, after = stamp_if_any(str(self._index)), self._index_copy()
             self._stage(after, changes, carried)
             committed = after
             if self._anything_staged(status.head):
@@ -60,8 +76,11 @@ class Transaction:
                 self._stage(committed, changes, carried)
             commit = self._commit_object(committed, message, [status.head, *merging])
             self._publish(plan, commit, message.partition("\n")[0], after)
-            if committed == after and not self._run_hooks:
-                self._git.unstaged_at = commit, file_stamp(str(self._index))
+            if not self._run_hooks:
+                stamp = file_stamp(str(self._index))
+                self._tell(CommittedFiles(list(changes.files), before, stamp))
+                if committed == after:
+                    self._git.unstaged_at = commit, stamp
         self._afterwards(commit)
         return commit
 
@@ -218,6 +237,7 @@ class Transaction:
             changed = self._git.status(paths).changed
             paths = [path for path in paths if path in changed]
         plan.roll_back(paths)
+        self._journal.note_undone()
 
     def _afterwards(self, commit: str) -> None:
         """The commit stands whatever happens here."""

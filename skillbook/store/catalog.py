@@ -4,7 +4,7 @@ import logging
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from skillbook.domain.policy import Policy
 from skillbook.domain.skill import PERSONAL, PROJECT, Skill, State
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.errors import GitError
-from skillbook.files import FileStamp
+from skillbook.files import FileStamp, stamp_if_any
 from skillbook.store.layout import Layout, is_within, join
 from skillbook.store.ledger import Ledger
 from skillbook.store.parse_cache import ParseCache
@@ -62,7 +62,7 @@ class CatalogEntry:
 
 
 class Catalog:
-    """Reads each file at most once, so make a new one to see later changes."""
+    """Reads each file at most once, so take a new or an `updated` one to see later changes."""
 
     def __init__(self, layout: Layout, parse_cache: ParseCache, layer: str = PROJECT) -> None:
         self.layout = layout
@@ -72,16 +72,73 @@ class Catalog:
         self.unreadable: dict[str, str] = {}
         self._openings: dict[str, list[int]] = {}
         self._listings: dict[str, str] = {}
+        self._always_read: set[str] = set()
+        """Skills that have others' records, or are rejected outside a tombstone's folder."""
         self.stamps: dict[str, FileStamp] = {}
-        """Of the main files that a scan has read."""
+        """Of the main and evidence files that a scan has read."""
         self.reader_cache: dict[object, Any] = {}
         """Readers keep here what holds for as long as this catalog does."""
 
     @cached_property
+    def main_files(self) -> dict[str, Skill | None]:
+        """By path. None stands for one that cannot be read."""
+        return self._read_main_files(dict(self.layout.main_files()))
+
+    @cached_property
     def copies(self) -> dict[str, list[Skill]]:
         """Every readable main file, by ID. A merge or a copied folder can leave several."""
-        states = dict(self.layout.main_files())
         copies: dict[str, list[Skill]] = {}
+        for path, skill in self.main_files.items():
+            if skill:
+                copies.setdefault(skill.id or path, []).append(skill)
+        return copies
+
+    @cached_property
+    def entries(self) -> dict[str, CatalogEntry]:
+        """By ID, or by path for a skill that has none yet."""
+        return self._read_entries(self.copies)
+
+    def updated(self, layout: Layout, changed: Collection[str] | None = None) -> "Catalog":
+        """The same as a new catalog, but it reads only the files that have changed.
+
+        Naming them spares a look at every file. None of those may be one that `comes_or_goes`.
+        """
+        new = Catalog(layout, self.parse_cache, self.layer)
+        new.stamps, new._openings = self.stamps.copy(), self._openings.copy()
+        if changed is None:
+            states = dict(layout.main_files())
+            evidence = (layout.evidence(key) for key in self.copies if key not in self.main_files)
+            changed = new.changed_among((*states, *evidence)) | (self.main_files.keys() ^ states)
+            new.main_files = {path: self.main_files.get(path) for path in states}
+        else:
+            states = {p: s for p in changed if p in self.main_files and (s := layout.state_of(p))}
+            new.main_files = self.main_files.copy()
+        new.unreadable = {p: why for p, why in self.unreadable.items() if p not in changed}
+        for path in changed:
+            new.stamps.pop(path, None)
+            new._openings.pop(path, None)
+        new.main_files |= new._read_main_files({p: states[p] for p in changed if p in states})
+        keys = {*self.ledger.unmerged, *new.ledger.unmerged, *self._always_read}
+        for path in changed:
+            skills = (self.main_files.get(path), new.main_files.get(path))
+            keys |= {skill.id or path for skill in skills if skill}
+            keys.add(posixpath.basename(path).removesuffix(".jsonl"))
+        fresh = new._read_entries({key: new.copies[key] for key in keys if key in new.copies})
+        known = self.entries | fresh
+        new.entries = {key: known[key] for key in new.copies}
+        return new
+
+    def changed_among(self, paths: Iterable[str]) -> set[str]:
+        place, stamp_of = self.layout.place, self.stamps.get
+        return {path for path in paths if stamp_if_any(place(path)) != stamp_of(path)}
+
+    def comes_or_goes(self, path: str) -> bool:
+        """Whether it is a main file that only this catalog has, or only the book."""
+        is_there = bool(self.layout.state_of(path)) and os.path.isfile(self.layout.place(path))
+        return is_there != (path in self.main_files)
+
+    def _read_main_files(self, states: dict[str, State]) -> dict[str, Skill | None]:
+        skills: dict[str, Skill | None] = dict.fromkeys(states)
         parsed = self.parse_cache.parsed(self.layout.place, states, self._scan, self.stamps)
         for path, fields in parsed.items():
             if "error" in fields:
@@ -94,24 +151,22 @@ class Catalog:
                     extra={"left_out": path},
                 )
             else:
-                skill = self._skill(fields, path, states[path])
+                skills[path] = self._skill(fields, path, states[path])
                 self._openings[path] = fields["openings"]
-                copies.setdefault(skill.id or path, []).append(skill)
-        return copies
+        return skills
 
-    @cached_property
-    def entries(self) -> dict[str, CatalogEntry]:
-        """By ID, or by path for a skill that has none yet."""
-        derived_states = self.ledger.derived_states(
-            key for key, c in self.copies.items() if c[0].id
-        )
+    def _read_entries(self, by_key: dict[str, list[Skill]]) -> dict[str, CatalogEntry]:
+        ids = (key for key, copies in by_key.items() if copies[0].id)
+        derived_states = self.ledger.derived_states(ids, stamps=self.stamps)
         entries = {
             key: self._entry(copies, derived_states.get(key, DerivedState()))
-            for key, copies in self.copies.items()
+            for key, copies in by_key.items()
         }
-        for entry in entries.values():
-            if entry.skill.state == "rejected" and entry.written.state != "rejected":
+        for key, entry in entries.items():
+            if misplaced := entry.skill.state == "rejected" != entry.written.state:
                 self.rejected_wording.add(entry.skill, entry.derived.aliases)
+            if misplaced or entry.derived.absorbed:
+                self._always_read.add(key)
         return entries
 
     @property

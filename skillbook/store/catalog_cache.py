@@ -1,12 +1,13 @@
-"""Let a long-running process keep its catalog of a large book for as long as nothing changes."""
+"""Let a long-running process keep its catalog of a large book, and read only what has changed."""
 
-import posixpath
 import time
-from functools import cached_property
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
 
-from skillbook.files import FileStamp, file_stamp
+from skillbook.files import FileStamp, stamp_if_any
 from skillbook.store.catalog import Catalog
-from skillbook.store.layout import join
+from skillbook.store.layout import Layout, join
 
 # A smaller book is read again on each call, which also notices hand edits of its evidence files.
 _LARGE_BOOK = 300
@@ -15,48 +16,70 @@ _HUGE_BOOK = 2000
 _SECONDS_BETWEEN_CHECKS = 1.0
 
 
+class BookStamps(NamedTuple):
+    """One of these changes with anything but an edit of a file by hand."""
+
+    git_index: FileStamp | None
+    skills: list[FileStamp | None]
+    """These change when a skill comes or goes, the branch is switched or a write is undone."""
+    waiting: list[FileStamp | None]
+
+    @classmethod
+    def of(cls, layout: Layout, git_dir: Path) -> "BookStamps":
+        def stamps(folders: Iterable[str]) -> list[FileStamp | None]:
+            return [stamp_if_any(f"{layout.root}/{folder}") for folder in folders]
+
+        index, *marks = (
+            stamp_if_any(f"{git_dir}/{name}") for name in ("index", "HEAD", "skillbook/undone")
+        )
+        skills = stamps((*layout.live_roots, *map(layout.folder, ("tombstones", "archive"))))
+        return cls(index, marks + skills, stamps(map(layout.folder, ("unmerged", "inbox"))))
+
+
 class CatalogCache:
-    """Any change by git or skillbook touches a `watched` path. A hand edit shows in its file."""
+    """Threads may share it, since a catalog that it has given out never changes."""
 
-    def __init__(self, catalog: Catalog, watched: list[str]) -> None:
-        self.catalog = catalog
-        layout = catalog.layout
-        others = map(layout.folder, ("tombstones", "archive", "unmerged", "inbox"))
-        folders = (f"{layout.root}/{folder}" for folder in (*layout.live_roots, *others))
-        self._watched = _stamps([*watched, *folders])
-        self._checked_at = time.monotonic()
+    def __init__(self, catalog: Catalog, stamps: BookStamps, checked_at: float) -> None:
+        """Take the stamps before the catalog reads anything."""
+        self.catalog, self.stamps, self._checked_at = catalog, stamps, checked_at
+        self._has_other_folders: bool | None = None
 
-    def is_current(self, among: int = 0) -> bool:
-        size = len(self.catalog.stamps) if self.catalog.is_scanned else 0
-        if size < _LARGE_BOOK or _stamps(list(self._watched)) != self._watched:
-            return False
-        is_huge = max(size, among) > _HUGE_BOOK
-        if is_huge and time.monotonic() - self._checked_at < _SECONDS_BETWEEN_CHECKS:
-            return True
-        started = time.monotonic()
-        try:
-            stamps = self.catalog.stamps
-            if self._has_other_folders or list(map(file_stamp, stamps)) != list(stamps.values()):
-                return False
-        except OSError:
-            return False
-        self._checked_at = started
-        return True
+    def refreshed(
+        self, layout: Layout, stamps: BookStamps, written: set[str] | None, among: int = 0
+    ) -> "CatalogCache | None":
+        """For the book as it is now, or None if it must be read anew.
 
-    @cached_property
-    def _has_other_folders(self) -> bool:
-        """A skill could appear inside a folder that is no skill, and change no stamp."""
-        layout, prefix = self.catalog.layout, f"{self.catalog.layout.root}/"
-        skills = {posixpath.dirname(path).removeprefix(prefix) for path in self.catalog.stamps}
-        others = (join(root, n) for root in layout.config.skills for n in layout.names_in(root))
-        return any(path not in skills and (layout.root / path).is_dir() for path in others)
+        `written` has the files that commits have changed meanwhile, if that is known.
+        """
+        catalog = self.catalog
+        size = len(catalog.main_files) if catalog.is_scanned else 0
+        if size < _LARGE_BOOK or layout.config is not catalog.layout.config:
+            return None
+        now = time.monotonic()
+        if written is None or layout is not catalog.layout or stamps.skills != self.stamps.skills:
+            return CatalogCache(catalog.updated(layout), stamps, now)
+        is_due = max(size, among) <= _HUGE_BOOK or now - self._checked_at >= _SECONDS_BETWEEN_CHECKS
+        changed = written | self._edited() if is_due else written
+        if any(catalog.comes_or_goes(path) for path in changed):
+            return CatalogCache(catalog.updated(layout), stamps, now)
+        if changed or stamps != self.stamps:
+            catalog = catalog.updated(layout, changed)
+        cache = CatalogCache(catalog, stamps, now if is_due else self._checked_at)
+        cache._has_other_folders = self._has_other_folders
+        return cache
+
+    def _edited(self) -> set[str]:
+        catalog = self.catalog
+        if self._has_other_folders is None:
+            self._has_other_folders = _has_other_folders(catalog)
+        edited = catalog.changed_among(catalog.main_files)
+        if self._has_other_folders:
+            edited |= {path for path, _ in catalog.layout.main_files()} - catalog.main_files.keys()
+        return edited
 
 
-def _stamps(paths: list[str]) -> dict[str, FileStamp | None]:
-    stamps: dict[str, FileStamp | None] = dict.fromkeys(paths)
-    for path in paths:
-        try:
-            stamps[path] = file_stamp(path)
-        except OSError:
-            continue
-    return stamps
+def _has_other_folders(catalog: Catalog) -> bool:
+    """A skill could appear inside a folder that is no skill, and change no stamp."""
+    layout, skills = catalog.layout, {path.rpartition("/")[0] for path in catalog.main_files}
+    others = (join(root, name) for root in layout.live_roots for name in layout.names_in(root))
+    return any(path not in skills and layout.is_folder(path) for path in others)

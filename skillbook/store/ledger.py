@@ -8,6 +8,7 @@ from functools import cached_property
 from skillbook.domain.derived_state import DerivedState, absorbed_by, derive_state, in_force
 from skillbook.domain.ids import is_usable_id
 from skillbook.domain.record import Record, in_order, parse_records
+from skillbook.files import FileStamp
 from skillbook.store.layout import Layout
 from skillbook.store.parse_cache import ParseCache
 
@@ -77,12 +78,17 @@ class Ledger:
         return derive_state(records, self.inherited(skill_id)) if derived.absorbed else derived
 
     def derived_states(
-        self, skill_ids: Iterable[str], cache: ParseCache | None = None
+        self,
+        skill_ids: Iterable[str],
+        cache: ParseCache | None = None,
+        stamps: dict[str, FileStamp] | None = None,
     ) -> dict[str, DerivedState]:
         """As `derived_state`, from the cache wherever the evidence file tells the whole story."""
         paths = {skill_id: self._layout.evidence(skill_id) for skill_id in skill_ids}
         elsewhere = {*self.unmerged, *self.added}
-        cached = (cache or self._cache).parsed(self._layout.place, paths.values(), self._summarise)
+        cached = (cache or self._cache).parsed(
+            self._layout.place, paths.values(), self._summarise, stamps
+        )
         derived_states = {}
         for skill_id, path in paths.items():
             values, intact = cached.get(path, ((), True))

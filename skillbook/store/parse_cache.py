@@ -41,16 +41,17 @@ class ParseCache:
     ) -> dict[str, Any]:
         """`parse(path)` for each file that exists, called only for those that have changed.
 
-        `stamps` receives each file's stamp from before it was read.
+        `stamps` receives each file's stamp from before it was read, or an empty one if the file
+        is so young that a change might keep its stamp.
         """
         self._load()
         found, fresh = {}, []
-        old_before = time.time_ns() - _MIN_AGE_NANOSECONDS
+        now = time.time_ns()
         for path in paths:
             try:
-                stamp = file_stamp(full := place(path))
+                stamp = file_stamp(place(path))
                 if stamps is not None:
-                    stamps[full] = stamp
+                    stamps[path] = stamp if abs(now - stamp[0]) > _MIN_AGE_NANOSECONDS else ()
                 known = self._known.get(path)
                 if known and known[0] == stamp:
                     found[path] = known[1]
@@ -58,7 +59,7 @@ class ParseCache:
                 found[path] = value = parse(path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
-            if stamp[0] < old_before:
+            if now - stamp[0] > _MIN_AGE_NANOSECONDS:
                 self._known[path] = (stamp, value)
                 fresh.append((os.fsencode(path), _to_json((path, stamp, value))))
         if fresh:

@@ -4,6 +4,7 @@ import contextlib
 import logging
 import os
 import time
+from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.errors import GitError, SkillbookError
-from skillbook.files import file_stamp
+from skillbook.files import FileStamp, file_stamp
 from skillbook.git.changes import read_blob
 from skillbook.git.repository import find_repository
 from skillbook.store.catalog import Catalog
-from skillbook.store.catalog_cache import CatalogCache
+from skillbook.store.catalog_cache import BookStamps, CatalogCache
 from skillbook.store.layout import Layout, shard
 from skillbook.store.locate import (
     CONFIG_FILE,
@@ -30,7 +31,7 @@ from skillbook.store.queue_files import QueuedLayout, QueueFiles
 
 if TYPE_CHECKING:
     from skillbook.git.runner import Git
-    from skillbook.git.transaction import Transaction
+    from skillbook.git.transaction import CommittedFiles, Transaction
     from skillbook.store.layers import LayeredCatalog
 
 LINKS_FILE = "links.json"
@@ -38,6 +39,7 @@ LINKS_FILE = "links.json"
 
 _LOCK_WAIT_SECONDS = 300
 _ORPHAN_WAIT_SECONDS = 5
+_COMMITS_KEPT = 64
 
 
 class Store:
@@ -48,6 +50,7 @@ class Store:
         self._layout = Layout.load(root)
         self.parse_cache = ParseCache(self.local_folder if self.repository else None)
         self._cached: CatalogCache | None = None
+        self._commits: deque[CommittedFiles] = deque(maxlen=_COMMITS_KEPT)
         self.layer: str = PERSONAL if root == personal_book() else PROJECT
         self._others: dict[tuple[str, Path], Store] = {}
         self._layered: LayeredCatalog | None = None
@@ -98,12 +101,22 @@ class Store:
                 self._recover_killed_write()
             except SkillbookError as error:
                 logging.getLogger("skillbook").warning("%s", error)
-        cached, layout = self._cached, self.layout
-        if not (cached and cached.catalog.layout is layout and cached.is_current(among)):
-            git_dir = self.repository.git_dir if self.repository else self.root
-            watched = [f"{git_dir}/{name}" for name in ("index", "HEAD", "skillbook")]
-            self._cached = cached = CatalogCache(self.new_catalog(), watched)
+        cached, layout, now = self._cached, self.layout, time.monotonic()
+        stamps = BookStamps.of(layout, self.repository.git_dir if self.repository else self.root)
+        if cached:
+            written = self._written_between(cached.stamps.git_index, stamps.git_index)
+            cached = cached.refreshed(layout, stamps, written, among)
+        self._cached = cached = cached or CatalogCache(self.new_catalog(), stamps, now)
         return cached.catalog
+
+    def _written_between(self, earlier: FileStamp | None, now: FileStamp | None) -> set[str] | None:
+        """The files that this store has committed, if nothing else has touched git's index."""
+        paths: set[str] = set()
+        for commit in self._commits.copy():
+            if commit.index_before == earlier:
+                earlier = commit.index_after
+                paths.update(commit.paths)
+        return paths if earlier == now else None
 
     def new_catalog(self) -> Catalog:
         return Catalog(self.layout, self.parse_cache, self.layer)
@@ -187,7 +200,8 @@ class Store:
                 if journal.exists():
                     Transaction(git, journal).recover()
                 git.forget_old_config()
-                yield Transaction(git, journal, run_hooks=self.layout.config.policy.run_hooks)
+                run_hooks = self.layout.config.policy.run_hooks
+                yield Transaction(git, journal, run_hooks=run_hooks, tell=self._commits.append)
         except filelock.Timeout:
             raise _BusyError(
                 f"another skillbook has been writing to {self.root} for {wait:.0f} seconds; "
