@@ -1,3 +1,4 @@
+import random
 from dataclasses import replace
 
 import pytest
@@ -100,6 +101,22 @@ def test_follows_a_book_that_changes(vectors):
     skills[3] = skill("new", "Restart the scanner after PRN_4417.")
     assert found(searcher, "PRN_4417", skills) == ["new"]
     assert found(searcher, "PRN_4417", ()) == []
+
+
+def test_an_updated_or_saved_index_ranks_as_a_new_one(tmp_path, vectors, monkeypatch):
+    monkeypatch.setattr("skillbook.recall.search.passages._WORTH_SAVING", 3)
+    chance, saving = random.Random(0), VectorCache(tmp_path, Embedder())
+    pool = [*SKILLS, replace(SKILLS[0], id="twin"), skill("de", "Nie ohne die Sperre schreiben.")]
+    kept, query = Searcher(saving), "compress and email the logs of a deadlock at the printer"
+    for _ in range(12):
+        skills = chance.sample(pool, chance.randint(1, len(pool)))
+        with monkeypatch.context() as patch:
+            patch.setattr(VectorCache, "saved", lambda *_: None)
+            expected = found(Searcher(vectors), query, skills)
+        assert found(kept, query, skills) == found(Searcher(saving), query, skills) == expected
+    expected = found(Searcher(saving := VectorCache(tmp_path / "new", Embedder())), query)
+    monkeypatch.delattr(VectorCache, "of")
+    assert found(Searcher(saving), query) == expected != []
 
 
 def test_without_a_model_it_warns_once_and_matches_words(tmp_path, caplog):

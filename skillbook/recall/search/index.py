@@ -3,20 +3,20 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from skillbook.domain.lesson import Lesson
 from skillbook.domain.skill import Skill
 from skillbook.recall.search.by_words import WordIndex
 from skillbook.recall.search.embedder import Matrix
 from skillbook.recall.search.literals import Document, LiteralIndex
+from skillbook.recall.search.passages import OPENING_CHARACTERS, PassageVectors, key_of
 from skillbook.recall.search.vectors import VectorCache
 from skillbook.text.words import terms
 
-_OPENING_CHARACTERS = 1000
 _LABEL = re.compile(r"[\w-]+")
 
 
@@ -27,9 +27,11 @@ def document_of(skill: Skill) -> Document:
 class SearchIndex:
     """Each score has one entry for each document, in their order."""
 
-    def __init__(self, documents: list[Document], vectors: VectorCache) -> None:
+    def __init__(
+        self, documents: list[Document], vectors: VectorCache, passages: PassageVectors
+    ) -> None:
         self.documents = documents
-        self._vectors = vectors
+        self._vectors, self._passages = vectors, passages
 
     @cached_property
     def literals(self) -> LiteralIndex:
@@ -38,8 +40,12 @@ class SearchIndex:
     @cached_property
     def readable(self) -> list[int]:
         """The documents that the model can read."""
-        can_read = self._vectors.can_read
-        return [row for row, text in enumerate(self.documents) if can_read(text[3] or text[2])]
+        can_read, known = self._vectors.can_read, self._passages.known_among(self._keys)
+        return [
+            row
+            for row, text in enumerate(self.documents)
+            if self._keys[row] in known or can_read(text[3] or text[2])
+        ]
 
     def cosines(self, queries: Matrix) -> Matrix:
         """For each query, a row of cosines with each readable document's nearest passage."""
@@ -62,7 +68,7 @@ class SearchIndex:
         """The documents whose ID or name is the query, or stands in it and is no plain word."""
         text = query.strip().lower()
         labels = {text, *(label for label in _LABEL.findall(text) if "-" in label)}
-        return [row for label in labels for row in self._rows_by_name.get(label, ())]
+        return [at // 2 for at, label in enumerate(self._ids_and_names) if label in labels]
 
     def tagged(self, query: str) -> list[int]:
         return self._rows_by_tag.get(query.strip().lower(), [])
@@ -76,49 +82,41 @@ class SearchIndex:
         return shares
 
     @cached_property
-    def _embedded(self) -> tuple[Matrix, list[int]]:
-        passages: list[str] = []
-        first_rows = []
-        for row in self.readable:
-            _, name, description, body, *_ = self.documents[row]
-            first_rows.append(len(passages))
-            passages += _passages(name, description, body)
-        return self._vectors.of(passages), first_rows
+    def _keys(self) -> list[bytes]:
+        return list(map(key_of, self.documents))
 
     @cached_property
-    def _rows_by_name(self) -> dict[str, list[int]]:
-        return _inverted([{id.lower(), name.lower()} for id, name, *_ in self.documents])
+    def _embedded(self) -> tuple[Matrix, NDArray[np.intp]]:
+        keys = [self._keys[row] for row in self.readable]
+        matrix, first_rows = self._passages.of(keys, [self.documents[row] for row in self.readable])
+        return matrix, np.array(first_rows)
+
+    @cached_property
+    def _ids_and_names(self) -> list[str]:
+        return [label.lower() for document in self.documents for label in document[:2]]
+
+    @cached_property
+    def _tags(self) -> dict[int, Document]:
+        return {row: tags for row, document in enumerate(self.documents) if (tags := document[4:])}
 
     @cached_property
     def _rows_by_tag(self) -> dict[str, list[int]]:
-        return _inverted([{tag.lower() for tag in document[4:]} for document in self.documents])
+        return _inverted({row: set(map(str.lower, tags)) for row, tags in self._tags.items()})
 
     @cached_property
     def _rows_by_tag_term(self) -> dict[str, list[int]]:
-        one_word = ([tag for tag in document[4:] if tag.isalnum()] for document in self.documents)
-        return _inverted([terms(" ".join(tags)) for tags in one_word])
+        one_word = {row: filter(str.isalnum, tags) for row, tags in self._tags.items()}
+        return _inverted({row: terms(" ".join(tags)) for row, tags in one_word.items()})
 
 
 def _wording(document: Document) -> str:
     _, name, description, body, *tags = document
-    return " ".join((name, description, body[:_OPENING_CHARACTERS], *tags))
+    return " ".join((name, description, body[:OPENING_CHARACTERS], *tags))
 
 
-def _passages(name: str, description: str, body: str) -> list[str]:
-    """The body's opening, and the description unless it only repeats that."""
-    opening = body[:_OPENING_CHARACTERS]
-    if "## What" in opening:
-        opening = Lesson.from_body(opening).text
-    described = description.lower().split()
-    lowered = opening.lower()
-    if opening and sum(word.strip(".,") in lowered for word in described) >= 0.9 * len(described):
-        return [opening]
-    return [f"{name.replace('-', ' ')}: {description}", *filter(None, [opening])]
-
-
-def _inverted(keys_by_row: Sequence[set[str] | frozenset[str]]) -> dict[str, list[int]]:
+def _inverted(keys_by_row: Mapping[int, Iterable[str]]) -> dict[str, list[int]]:
     rows = defaultdict(list)
-    for row, keys in enumerate(keys_by_row):
+    for row, keys in keys_by_row.items():
         for key in keys:
             rows[key].append(row)
     return rows

@@ -13,9 +13,10 @@ import numpy as np
 from skillbook.domain.skill import Skill
 from skillbook.errors import EmbedderError
 from skillbook.recall.search.by_words import WordIndex
-from skillbook.recall.search.embedder import Matrix
+from skillbook.recall.search.embedder import Matrix, why_unready
 from skillbook.recall.search.index import SearchIndex, document_of
 from skillbook.recall.search.literals import LiteralKind, literals_in
+from skillbook.recall.search.passages import PassageVectors
 from skillbook.recall.search.vectors import VectorCache
 from skillbook.text.languages import has_other_script
 from skillbook.text.ngrams import ngrams_by_word
@@ -57,10 +58,16 @@ class Searcher:
         self._vectors = vectors
         self._lock = threading.Lock()
         self._skills: tuple[Skill, ...] = ()
-        self._index = SearchIndex([], vectors)
+        self._passages = PassageVectors(vectors)
+        self._index = SearchIndex([], vectors, self._passages)
         self._embedded: dict[str, Matrix] = {}
         self.expected: Sequence[str] = ()
         """Queries that will come next. Embedding them together takes a third of the time."""
+
+    def load_model_for(self, query: str) -> None:
+        """On a thread, since another core can do that while the skills are read."""
+        if subject_words(_both_ends(query)):
+            threading.Thread(target=why_unready, args=[self._vectors.embedder.model]).start()
 
     def rank(
         self, query: str, skills: Sequence[Skill], limit: int, *, strict: bool = False
@@ -84,11 +91,15 @@ class Searcher:
         return [skills[row] for row in rows[np.argsort(-weighted, kind="stable")[:limit]].tolist()]
 
     def _update_index(self, skills: Sequence[Skill]) -> None:
-        if skills is not self._skills:
-            documents = [document_of(skill) for skill in skills]
-            if documents != self._index.documents:
-                self._index = SearchIndex(documents, self._vectors)
-            self._skills = tuple(skills)
+        if skills is self._skills:
+            return
+        is_same = len(skills) == len(self._skills) and all(
+            new is old or document_of(new) == document_of(old)
+            for new, old in zip(skills, self._skills, strict=True)
+        )
+        if not is_same:
+            self._index = SearchIndex(list(map(document_of, skills)), self._vectors, self._passages)
+        self._skills = tuple(skills)
 
     def _scores(self, query: str) -> Matrix:
         index = self._index

@@ -83,6 +83,14 @@ class VectorCache:
         joined = bytearray().join(known[key] for key in keys)
         return np.frombuffer(joined, np.float32).reshape(len(keys), -1)
 
+    def saved(self, name: str) -> bytes | None:
+        key = self._key(f"\0{name}")
+        return self._read([key]).get(key)
+
+    def save(self, name: str, data: bytes) -> None:
+        """For something that was put together from this model's vectors."""
+        self._write({self._key(f"\0{name}"): data})
+
     def _key(self, text: str) -> bytes:
         content = f"{self.embedder.model}\0{text}".encode(errors="surrogatepass")
         return hashlib.sha256(content).digest()[:16]
