@@ -114,6 +114,35 @@ def test_a_prompt_waits_for_no_cold_book(project, book):
     assert "[tip-7]" in reply.context and reply.job == "embed"
 
 
+def test_a_large_books_saved_skills_follow_edits_and_rejections(monkeypatch, book, session):
+    monkeypatch.setattr("skillbook.agents.hooks.saved_skills.LEAST_SKILLS", 1)
+    monkeypatch.setattr("skillbook.store.parse_cache._MIN_AGE_NANOSECONDS", -(10**9))
+    rejected = "Commit straight to the main branch to save a review."
+    book.reject(book.add(rejected).id)
+    skill = book.get(book.add("Add jitter to cache TTLs so that keys do not expire together.").id)
+    file = book.path / skill.path
+
+    def shown():
+        return session("").send("prompt", prompt=TTLS).context
+
+    session().send("start")
+    with monkeypatch.context() as patch:
+        patch.delattr("skillbook.store.catalog.Catalog.entries")
+        assert skill.body in shown()
+    file.write_text(f"{file.read_text()}A tenth is enough.\n")
+    assert "A tenth is enough." in shown()
+    (book.path / "skills/dropped-in").mkdir()
+    (book.path / "skills/dropped-in/SKILL.md").write_text(
+        "---\nname: dropped-in\ndescription: Spread cache TTLs, or keys expire together.\n---\n"
+    )
+    assert "[dropped-in]" in shown()
+    [saved] = HookState(book.path).folder.glob("indexes/*.skills")
+    saved.write_bytes(saved.read_bytes()[:-9])
+    assert skill.id in shown()
+    file.write_text(f"{file.read_text()}{rejected}\n")
+    assert skill.id not in shown()
+
+
 def test_remember_is_learned_when_its_turn_ends(tmp_path, book):
     state, rule = HookState(book.path), "Deploy on Mondays only."
     path = write_session(tmp_path / "one.jsonl", f"remember: {rule}")

@@ -51,14 +51,21 @@ def compile_index(
     event: "HookEvent", state: "HookState", stamp: object, skills: "Sequence[Skill]", book: "Book"
 ) -> None:
     """Take the stamp before reading the skills, so that a write in between is not missed."""
+    from skillbook.agents.hooks.saved_skills import LEAST_SKILLS, read_and_save_skills
     from skillbook.delivery.lessons import triggered_lessons
 
     # A tool hook never waits for git. It marks what it can, and a worker finds the rest.
     checkout = book._reader.checkout(asks_git=event.name not in ("tool", "result"))
     lessons = triggered_lessons(skills, checkout)
     write_index(_index_file(event, state), stamp, lessons, (skill.id for skill in skills))
+    if len(skills) >= LEAST_SKILLS and event.name not in ("tool", "result"):
+        read_and_save_skills(skills_file(event, state), stamp, book._reader)
     if checkout and checkout.needs_git:
         state.start_worker("history", checkout.repository.work_tree)
+
+
+def skills_file(event: "HookEvent", state: "HookState") -> str:
+    return f"{_index_file(event, state)}.skills"
 
 
 def _index_file(event: "HookEvent", state: "HookState") -> str:

@@ -1,8 +1,9 @@
 """The hooks that open the book: the playbook at a start, and the lessons for a prompt."""
 
-from skillbook.agents.hooks.book_index import book_stamp, compile_index, open_book
+from skillbook.agents.hooks.book_index import book_stamp, compile_index, open_book, skills_file
 from skillbook.agents.hooks.event import HookEvent, HookReply
 from skillbook.agents.hooks.news import news_line
+from skillbook.agents.hooks.saved_skills import load_skills, read_and_save_skills
 from skillbook.agents.hooks.session_log import SessionLog
 from skillbook.agents.hooks.state import HookState
 from skillbook.book import Book
@@ -61,14 +62,18 @@ def for_prompt(event: HookEvent, state: HookState, had: set[str]) -> HookReply:
     book = open_book(event, state)
     vectors = book._reader.resources.vectors
     embedder = vectors.embedder = OfflineEmbedder(vectors.embedder.model)
-    skills = lessons_for_prompt(
+    searcher = book._reader.resources.searcher
+    searcher.load_model_for(event.prompt)
+    file, stamp = skills_file(event, state), book_stamp(state)
+    current = load_skills(file, stamp) or read_and_save_skills(file, stamp, book._reader)
+    found = lessons_for_prompt(
         event.prompt.strip(),
-        book._reader.current(),
-        lambda prompt, limit: book.search(prompt, limit, strict=True),
+        current,
+        lambda prompt, limit: searcher.rank(prompt, current, limit, strict=True),
         had,
         _rules(event),
     )
-    skills = [*book._reader.marked(skills)]
+    skills = book._reader.marked(found)
     with SessionLog(state.log_file(event.session), reads=False) as events:
         Conversation(events, event.subagent).note_shown("prompt", (skill.id for skill in skills))
     return HookReply(prompt_text(skills), "embed" if embedder.was_unready else None)
