@@ -105,10 +105,12 @@ class Bench:
         yield from self.beside("One vote, committed", one, {"ace vote": None, "aegis vote": None})
         delta = [{"op": "vote", "skill": s.id, "vote": "helpful"} for s in self.skills[:100]] * 10
         [many] = in_turns(3, lambda: timed(lambda: book.apply(delta)))
-        yield from self.beside("A vote in a delta of 1,000", many / 1000, {"aegis vote": 2})
+        most = 1.5 if self.size >= 10_000 else 1
+        yield from self.beside("A vote in a delta of 1,000", many / 1000, {"aegis vote": most})
 
     def search(self) -> Iterator[Line]:
-        book, queries = Book.open(self.clone()).as_agent("qa"), iter(books.queries(60))
+        person, queries = Book.open(self.clone()), iter(books.queries(100))
+        book = person.as_agent("qa")
 
         def search(pause: float = 0) -> float:
             time.sleep(pause)
@@ -121,8 +123,18 @@ class Bench:
         yield from self.beside(
             "Search, after a pause", in_turns(7, lambda: search(1.1))[0], targets
         )
-        book.vote(self.skills[0].id, "helpful")
-        yield from self.beside("Search, after a write", search(), {"aegis search": most})
+        targets, ids = {"aegis search": min(most, 0.5)}, (skill.id for skill in self.skills)
+        texts = iter(books.lessons(5, seed=1))
+        writes = {
+            "a vote": lambda: book.vote(next(ids), "helpful"),
+            "another process's vote": lambda: process(
+                book.path, SKILLBOOK, "vote", next(ids), "helpful"
+            ),
+            "a new skill": lambda: person.add(next(texts)),
+        }
+        for name, write in writes.items():
+            [seconds] = in_turns(5, lambda write=write: write() and search())
+            yield from self.beside(f"Search, after {name}", seconds, targets)
 
     def processes(self) -> Iterator[Line]:
         path, python = self.clone(), sys.executable
@@ -141,8 +153,7 @@ class Bench:
         said = subprocess.run([SKILLBOOK, *prompt], input=event, capture_output=True, text=True)
         assert "<skillbook>" in said.stdout, "the hook found no lesson, so its time means nothing"
         hook, embed = pair(prompt, EMBED_ONE, event)
-        most = 1.3 if self.size <= 1000 else None
-        yield Line("The prompt hook", hook, "Load the embedder, embed a text", embed, most)
+        yield Line("The prompt hook", hook, "Load the embedder, embed a text", embed, 1.3)
         event = json.dumps({"transcript_path": str(self.scratch / "none.jsonl"), "cwd": str(path)})
 
         def end() -> float:
