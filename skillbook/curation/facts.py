@@ -5,7 +5,7 @@ from typing import Literal
 
 from skillbook.domain.dates import today
 from skillbook.domain.derived_state import in_force
-from skillbook.domain.ids import now
+from skillbook.domain.ids import now, timestamp
 from skillbook.domain.record import Record, RecordKind
 from skillbook.domain.skill import Skill
 from skillbook.store.catalog import CatalogEntry
@@ -69,4 +69,4 @@ def trial_start(draft: Draft, ignoring: str | None = None) -> str:
     runs = sorted(str(note.get("at", "")) for note in notes if note.get("delta") != ignoring)
     by_days = datetime.fromisoformat(now()) - timedelta(days=TRIAL_DAYS)
     by_runs = runs[-TRIAL_RUNS] if len(runs) >= TRIAL_RUNS else ""
-    return max(by_days.strftime("%Y-%m-%dT%H:%M:%S.%fZ"), by_runs)
+    return max(timestamp(by_days), by_runs)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from skillbook.delivery.attempts import CallAttempt, attempts_in
 from skillbook.delivery.lesson_wording import advised_words, marks_mistake, words_in
 from skillbook.delivery.named_tools import corrects, heeds, is_named_tool
+from skillbook.domain.ids import timestamp
 from skillbook.domain.skill import Skill
 from skillbook.learning.builtin.failures import has_failed, is_mistake
 from skillbook.learning.observations import Observation, Observations, ObservedVote
@@ -129,4 +130,4 @@ def _acting(attempt: CallAttempt) -> list[Command]:
 
 
 def _moment(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return timestamp(datetime.fromtimestamp(seconds, UTC))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from skillbook.domain.skill import Scope, Skill
+from skillbook.errors import InvalidError
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +20,10 @@ class Actor:
     def parse(cls, text: str) -> "Actor":
         kind, _, name = text.partition(":")
         return cls(name or kind, is_agent=kind != "person")
+
+    def require_person(self, action: str) -> None:
+        if self.is_agent:
+            raise InvalidError(f"only a person can {action}; ask one")
 
     def sees(self, audience: "Audience") -> bool:
         if audience.scope == "global":

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from skillbook.domain.ids import now
+from skillbook.domain.ids import now, timestamp
 from skillbook.domain.naming import is_valid_name, slug
 
 Topic = Literal["sessions", "features", "state"]
@@ -90,7 +90,7 @@ def time_after(seen: str) -> str:
     time = now()
     if time <= seen:
         later = datetime.fromisoformat(seen) + timedelta(microseconds=1)
-        return later.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        return timestamp(later)
     return time
 
 

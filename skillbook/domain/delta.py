@@ -64,7 +64,7 @@ def _trigger(given: Trigger) -> Trigger:
         raise ValueError(str(error)) from None
 
 
-def _lower(value: object) -> object:
+def _keyword(value: object) -> object:
     return value.strip().lower().replace("_", "-") if isinstance(value, str) else value
 
 
@@ -77,7 +77,7 @@ Line = Annotated[str, Field(max_length=limits.DESCRIPTION_CHARACTERS), AfterVali
 Ref = Annotated[Line, Field(min_length=1, description="A skill's ID or name.")]
 StatePath = Annotated[Line, Field(min_length=1, description="Keys joined by dots.")]
 Day = Annotated[str, BeforeValidator(str), AfterValidator(_day)]
-Layer = Annotated[WritableLayer, BeforeValidator(_lower)]
+Layer = Annotated[WritableLayer, BeforeValidator(_keyword)]
 Tags = Annotated[
     list[Line],
     Field(max_length=50),
@@ -116,13 +116,13 @@ class SkillFields(BaseOperation):
     description: Line | None = None
     section: Annotated[Line, AfterValidator(section_name)] | None = None
     tags: Tags | None = None
-    scope: Annotated[Scope, BeforeValidator(_lower)] | None = None
+    scope: Annotated[Scope, BeforeValidator(_keyword)] | None = None
     namespace: Line | None = None
     owner: Line | None = None
     valid_from: Day | None = None
     valid_until: Day | None = None
     pinned: bool | None = None
-    about: Annotated[About, BeforeValidator(_lower)] | None = None
+    about: Annotated[About, BeforeValidator(_keyword)] | None = None
     machine: Line | None = Field(default=None, description="Filled in for a lesson about one.")
     when: list[Annotated[Trigger, AfterValidator(_trigger)]] | None = Field(
         default=None,
@@ -215,7 +215,7 @@ class Combine(SkillFields):
 class Vote(BaseOperation):
     op: Literal["vote"] = "vote"
     skill: Ref
-    vote: Annotated[Literal["helpful", "harmful"], BeforeValidator(_lower)]
+    vote: Annotated[Literal["helpful", "harmful"], BeforeValidator(_keyword)]
     agent: Line | None = None
     task: Text | None = None
 

@@ -38,4 +38,9 @@ def now() -> str:
     global _last_time
     with _clock:
         _last_time = max(datetime.now(UTC), _last_time + timedelta(microseconds=1))
-        return _last_time.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        return timestamp(_last_time)
+
+
+def timestamp(moment: datetime) -> str:
+    """A time in UTC as records store it, so that times sort as text."""
+    return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -83,3 +83,8 @@ class MergeResult(DeltaResult):
         rest = {"conflicts": list(self.conflicts), "unfinished": self.unfinished}
         request = {"request": asdict(self.request)} if self.request else {}
         return DeltaResult.to_dict(self) | rest | {"pushed": self.pushed} | request
+
+
+def joined_reasons(*reasons: str | None) -> str | None:
+    """Those that are not empty as one reason, or None if all are."""
+    return "; ".join(filter(None, reasons)) or None

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from skillbook.domain.skill import PROJECT
 from skillbook.exchange.diff import BookDiff, DiffEntry
+from skillbook.text.words import one_line
 
 # GitHub refuses a comment of more than 65,536 characters.
 _COMMENT_CHARACTERS = 60_000
@@ -20,7 +21,7 @@ def as_text(diff: BookDiff) -> str:
 def changes_text(changes: Sequence[DiffEntry]) -> str:
     blocks = []
     for change in changes:
-        names = "  ".join(dict.fromkeys(filter(None, (change.id, _one_line(change.name)))))
+        names = "  ".join(dict.fromkeys(filter(None, (change.id, one_line(change.name)))))
         details = "".join(f"\n    {line}" for line in _details(change))
         blocks.append(f"{change.kind:<9} {names}{_counters(change)}{details}")
     return "\n".join([*blocks, "", f"{_summary(changes)}."]) if blocks else _NOTHING
@@ -56,7 +57,7 @@ def _counters(change: DiffEntry) -> str:
 
 
 def _details(change: DiffEntry) -> list[str]:
-    reason = [f"# {_one_line(change.reason)}"] if change.reason else []
+    reason = [f"# {one_line(change.reason)}"] if change.reason else []
     return [*reason, *change.diff.splitlines()]
 
 
@@ -70,9 +71,5 @@ def _fenced(lines: list[str]) -> str:
 
 
 def _code(text: str) -> str:
-    text = _one_line(text)[:200].replace("`", "'")
+    text = one_line(text)[:200].replace("`", "'")
     return f"`{text}`"
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())

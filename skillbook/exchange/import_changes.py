@@ -14,7 +14,7 @@ from skillbook.domain.derived_state import in_force
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.lesson import without_shared_context
 from skillbook.domain.record import UNDO_OF, Record
-from skillbook.domain.result import Result
+from skillbook.domain.result import Result, joined_reasons
 from skillbook.exchange.import_entry import ImportEntry, ImportResult
 from skillbook.exchange.import_history import ImportHistory, answer_repeat, key_of
 from skillbook.exchange.import_origin import ImportOrigin
@@ -145,7 +145,7 @@ class RuleChanges:
             lifecycle.remove(self._context, Archive(skill=skill_id, reason=reason), self._request)
         elif result.outcome != "blocked":
             self._history.skill_by_key[self._key(entry)] = skill_id
-        why = "; ".join(filter(None, (reason * (result.outcome == "applied"), result.reason)))
+        why = joined_reasons(reason * (result.outcome == "applied"), result.reason)
         return Result("update", result.outcome, result.id, why, result.name)
 
     def _removed(self, skill_id: str, file: str) -> Iterator[ImportResult]:

@@ -13,7 +13,7 @@ from skillbook.curation.gate.proposal import Verdict
 from skillbook.curation.operations.admit import admit, not_admitted
 from skillbook.curation.operations.apply import without_secrets
 from skillbook.domain.derived_state import in_force
-from skillbook.domain.result import Result
+from skillbook.domain.result import Result, joined_reasons
 from skillbook.domain.wording import wording_key
 from skillbook.errors import InvalidError
 from skillbook.exchange.import_changes import RuleChanges
@@ -89,7 +89,7 @@ class ImportPlan:
         if result.id and not self._draft.actor.is_agent and self._origin.is_own(entry):
             self._vouch_for(result.id)
         notes = entry.notes if result.outcome in ("applied", "held") else ()
-        reason = without_secrets("; ".join(filter(None, (result.reason, *notes)))) or None
+        reason = without_secrets(joined_reasons(result.reason, *notes))
         source_id = entry.source_id if result.id else without_secrets(entry.source_id)
         return ImportResult(
             result.op, result.outcome, result.id, reason, result.name, entry.source, source_id
@@ -158,7 +158,7 @@ class ImportPlan:
             notes = (*notes, verdict.reason)
         if entry.inactive:
             # The gate's reasons to hold it stay on record for whoever thinks of restoring it.
-            reason = "; ".join(filter(None, ("it is inactive in its source", verdict.reason)))
+            reason = joined_reasons("it is inactive in its source", verdict.reason)
             folder = posixpath.dirname(skill.path)
             self._draft.record(skill.id, "archive", cause="inactive", reason=reason, path=folder)
             notes = (*notes, "it is inactive in its source, so it goes to the archive")
@@ -218,4 +218,4 @@ class ImportPlan:
             found = self._draft.entry(result.id)
             if found.skill.state == "archived" and not found.derived.archivals:
                 notes.append("its counters dispute it, so it waits in the archive for review")
-        return replace(result, reason="; ".join(filter(None, notes)) or None)
+        return replace(result, reason=joined_reasons(*notes))

@@ -138,8 +138,7 @@ def _change(store: Store, old: Include | None, new: Include) -> IncludedBook:
 
 
 def _project(writer: Writer) -> Store:
-    if writer.actor().is_agent:
-        raise InvalidError("only a person can choose which books are included; ask one")
+    writer.actor().require_person("choose which books are included")
     if writer.store.layer != PROJECT:
         raise InvalidError("the personal book includes no others; run this in a project")
     return writer.store

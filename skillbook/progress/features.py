@@ -153,8 +153,7 @@ class Features:
         def check(old: Feature | None, details: Details) -> str:
             feature = self._existing(id, old)
             if "drop" in details:
-                if self._collection.writer.actor().is_agent:
-                    raise InvalidError("only a person can drop a test step; ask one")
+                self._collection.writer.actor().require_person("drop a test step")
                 details["drop"] = _step_texts(feature, details["drop"])
             _check_completion(feature, details)
             return "complete" if details == {"status": "completed"} else "update"

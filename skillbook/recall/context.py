@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from skillbook.domain.naming import SECTIONS, generate_description
 from skillbook.domain.skill import PROJECT, Skill
 from skillbook.text.tokens import count_tokens
+from skillbook.text.words import one_line
 
 LONG_LESSON_CHARACTERS = 700
 _PRECEDENCE = "Lessons that name no layer are the project's, and win where two disagree.\n"
@@ -80,7 +81,7 @@ def entry_text(skill: Skill) -> str:
     text = f"{skill.description}\n{skill.body}" if needs_description(skill) else skill.body
     lines = (f"  {line}" if line else "" for line in text.strip().splitlines())
     return (
-        f"[{_one_line(skill.id)}] {counters} :: {skill.stale_note}"
+        f"[{one_line(skill.id)}] {counters} :: {skill.stale_note}"
         + "\n".join(lines).lstrip()
         + "\n\n"
     )
@@ -136,11 +137,7 @@ def needs_description(skill: Skill) -> bool:
 
 
 def _heading(section: str) -> str:
-    return f"## {_one_line(section)}\n"
-
-
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+    return f"## {one_line(section)}\n"
 
 
 def _section_rank(section: str) -> int:

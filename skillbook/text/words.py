@@ -50,9 +50,13 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(map(stem, words(text)))
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def sentences(text: str) -> list[str]:
     """Sentences, list items and headings. A line that is merely wrapped stays whole."""
-    return [" ".join(part.split()) for part in _SENTENCE_END.split(text) if part.strip()]
+    return [one_line(part) for part in _SENTENCE_END.split(text) if part.strip()]
 
 
 @lru_cache(maxsize=1 << 16)
@@ -72,3 +76,8 @@ def singular(word: str) -> str:
     if len(word) > 4 and word.endswith(("ies", "ie")):
         return word[: word.rindex("ie")] + "y"
     return _PLURAL.sub("", word)
+
+
+def lowered(value: object) -> object:
+    """For a validator that accepts a keyword in any letter case, and leaves other values."""
+    return value.strip().lower() if isinstance(value, str) else value

@@ -11,7 +11,7 @@ from typing import Any
 
 from skillbook.book import Book
 from skillbook.domain.actor import Actor
-from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.result import DeltaResult, Result, joined_reasons
 from skillbook.domain.skill import PERSONAL
 
 _QUEUED = (
@@ -57,7 +57,7 @@ def _as_queued(result: Result) -> Result:
     if result.outcome not in ("applied", "held") or result.layer == PERSONAL:
         return result
     note = _QUEUED if result.outcome == "applied" else "it waits for a person in `skillbook review`"
-    return replace(result, outcome="queued", reason="; ".join(filter(None, (note, result.reason))))
+    return replace(result, outcome="queued", reason=joined_reasons(note, result.reason))
 
 
 def _load(path: Path) -> dict[str, Any] | None:

@@ -22,10 +22,10 @@ def as_json(value: object) -> str:
     return text.encode(errors="replace").decode()
 
 
-def first_page(items: Iterable[_Item], budget: int = LISTING_TOKENS) -> list[_Item]:
+def first_page(items: Iterable[_Item]) -> list[_Item]:
     """At least one item, so that paging always moves on."""
     page: list[_Item] = []
-    budget -= 100  # For the fields around the list.
+    budget = LISTING_TOKENS - 100  # For the fields around the list.
     for item in items:
         budget -= count_tokens(as_json(item) + ",")
         if budget < 0 and page:

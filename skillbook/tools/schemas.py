@@ -10,17 +10,14 @@ from skillbook.domain.result import DeltaResult, NotApplied
 from skillbook.domain.skill import About, Status
 from skillbook.domain.triggers import Trigger
 from skillbook.errors import InvalidError
-
-
-def _lower(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
+from skillbook.text.words import lowered
 
 
 def _as_lesson(value: object) -> object:
     return {"content": value} if isinstance(value, str) else value
 
 
-AnyCase = BeforeValidator(_lower)
+AnyCase = BeforeValidator(lowered)
 Ref = Annotated[str, Field(description="A skill's name or ID.")]
 Offset = Annotated[int, Field(ge=0, description="The next_offset of the part before.")]
 Content = Annotated[

@@ -2,14 +2,13 @@
 
 import codecs
 import os
-import shutil
 from pathlib import Path
 from typing import Any
 
 from skillbook.agents.install.jsonc import JsonDocument, Keys
 from skillbook.agents.install.toml import TomlDocument
 from skillbook.errors import InvalidError, SkillbookError
-from skillbook.files import replace_file
+from skillbook.files import write_atomically
 
 _UNTOUCHED = "Nothing was changed."
 
@@ -82,7 +81,7 @@ class ConfigFile:
             self.target.unlink()
         else:
             mark = codecs.BOM_UTF8 if (self.original or b"").startswith(codecs.BOM_UTF8) else b""
-            write_whole(self.target, mark + self._whole_text().encode())
+            write_atomically(self.target, mark + self._whole_text().encode(), durable=True)
 
     def _settings_in(self, whole_text: str) -> str:
         return whole_text
@@ -95,19 +94,3 @@ class ConfigFile:
             where = f"`{'.'.join(map(str, keys))}`" if keys else "the top level"
             wanted = "a list" if kind is list else "an object"
             raise InvalidError(f"{self.path}: {where} must be {wanted}; fix it. {_UNTOUCHED}")
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """Keeps the file's permissions, since it may hold tokens."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with temporary.open("wb") as file:
-            if path.exists():
-                shutil.copymode(path, temporary)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        replace_file(temporary, path)
-    finally:
-        temporary.unlink(missing_ok=True)

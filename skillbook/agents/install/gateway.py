@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from skillbook.agents.install.config_file import write_whole
+from skillbook.files import write_atomically
 from skillbook.store.store import Store
 
 NAME = "skillbook"
@@ -87,7 +87,7 @@ def write(skills: Path, book_around: Store | None) -> None:
         hidden.mkdir(parents=True, exist_ok=True)
         skills.mkdir(parents=True, exist_ok=True)
         folder.symlink_to(os.path.relpath(hidden, skills.resolve()), target_is_directory=True)
-    write_whole(folder / "SKILL.md", TEXT.encode())
+    write_atomically(folder / "SKILL.md", TEXT.encode(), durable=True)
 
 
 def remove(skills: Path) -> None:

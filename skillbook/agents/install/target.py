@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from skillbook.agents.hosts import ConfigPaths, Host
+from skillbook.files import write_atomically
 from skillbook.git.repository import Repository, find_repository
 from skillbook.store.locate import CONFIG_FILE, HIDDEN_BOOK
 
@@ -81,8 +82,6 @@ class InstallTarget:
             return InstallManifest()
 
     def keep(self, manifest: InstallManifest) -> None:
-        from skillbook.agents.install.config_file import write_whole
-
         agents = {
             name: [book and self.name_of(book), namespace]
             for name, (book, namespace) in manifest.agents.items()
@@ -91,7 +90,9 @@ class InstallTarget:
             key: sorted(getattr(manifest, key)) for key in ("found_empty", "hidden", "permitted")
         }
         if agents:
-            write_whole(self._manifest_file, json.dumps({"agents": agents, **lists}).encode())
+            write_atomically(
+                self._manifest_file, json.dumps({"agents": agents, **lists}).encode(), durable=True
+            )
         elif self._manifest_file.exists():
             self._manifest_file.unlink()
             above = Path(os.environ.get("XDG_STATE_HOME") or Path.home().resolve())

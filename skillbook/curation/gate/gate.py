@@ -1,7 +1,7 @@
 """The checks that every new or changed text passes, whatever its source."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -223,21 +223,18 @@ class Gate:
         """A learned lesson's description comes from a template, so its signature decides."""
         if not proposal.new_description or proposal.mistakes:
             return None
-        similarity = self._index.similarity(proposal.audience)
-        replacing = next(iter(proposal.replaces), None)
-        near = similarity.near_rejected(proposal.new_description, replacing=replacing)
-        old = proposal.old_lesson and similarity.near_rejected(
-            proposal.old_lesson.text, replacing=replacing
-        )
-        if not near or (old and old.id == near.id and old.score >= near.score):
-            return None
-        return self._about("near-tombstone", "its description is close to", near.id)
+        return self._close_to(proposal, proposal.new_description, "its description is close to")
 
     def _near_tombstone(self, proposal: Proposal) -> HoldReason | None:
+        others = self._index.about_other_mistakes(proposal.lesson) if proposal.mistakes else ()
+        return self._close_to(proposal, proposal.new_wording, "it is close to", others)
+
+    def _close_to(
+        self, proposal: Proposal, text: str, opening: str, ignoring: Container[str] = ()
+    ) -> HoldReason | None:
         similarity = self._index.similarity(proposal.audience)
         replacing = next(iter(proposal.replaces), None)
-        others = self._index.about_other_mistakes(proposal.lesson) if proposal.mistakes else ()
-        near = similarity.near_rejected(proposal.new_wording, replacing=replacing, ignoring=others)
+        near = similarity.near_rejected(text, replacing=replacing, ignoring=ignoring)
         if not near:
             return None
         # An approved correction stays near its tombstone, so fixing a typo in it is not held.
@@ -246,7 +243,7 @@ class Gate:
         )
         if old and old.id == near.id and old.score >= near.score:
             return None
-        return self._about("near-tombstone", "it is close to", near.id)
+        return self._about("near-tombstone", opening, near.id)
 
     def _contradiction(self, proposal: Proposal) -> HoldReason | None:
         similarity = self._index.similarity(proposal.audience)

@@ -166,8 +166,7 @@ def require_version(context: WriteContext, ref: str, version: str | None) -> Non
 
 
 def require_person(context: WriteContext, verb: str) -> None:
-    if context.draft.actor.is_agent:
-        raise InvalidError(f"only a person can {verb} what waits for review; ask one")
+    context.draft.actor.require_person(f"{verb} what waits for review")
 
 
 def preview(draft: Draft, entry: InboxEntry) -> tuple[SkillText | None, Skill | None]:

@@ -7,7 +7,6 @@ from skillbook.domain.actor import Actor
 from skillbook.domain.delta import Archive, Reject, Restore
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.result import Outcome, Result
-from skillbook.errors import InvalidError
 from skillbook.store.catalog import CatalogEntry
 
 
@@ -33,8 +32,7 @@ def archive_superseded(context: WriteContext, old: CatalogEntry, new_id: str, by
 
 
 def restore(context: WriteContext, op: Restore, request: WriteRequest) -> Result:
-    if request.author.is_agent:
-        raise InvalidError("only a person can restore a skill; ask one")
+    request.author.require_person("restore a skill")
     entry = context.target(op.skill)
     skill, derived = entry.skill, entry.derived
     if skill.state == "live" and skill.status != "disputed":

@@ -28,8 +28,7 @@ def move(context: WriteContext, op: Update, request: WriteRequest) -> Result:
     rest = op.model_copy(update={"layer": None, "skill": skill.id, "if_version": None})
     if skill.layer == op.layer:
         return texts.update(source, rest, request)
-    if request.author.is_agent:
-        raise InvalidError("only a person can move a skill to another layer; ask one")
+    request.author.require_person("move a skill to another layer")
     target = context.personal() if op.layer == PERSONAL else context
     if target.store.layer != op.layer:
         raise InvalidError("there is no project's book here; run this in the project")

@@ -18,7 +18,7 @@ from skillbook.domain.edits import changes_between
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.ids import new_skill_id
 from skillbook.domain.inbox_entry import InboxEntry
-from skillbook.domain.result import Result
+from skillbook.domain.result import Result, joined_reasons
 from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText
 from skillbook.domain.triggers import format_triggers
@@ -141,8 +141,8 @@ def combine(context: WriteContext, op: Combine, request: WriteRequest) -> Result
         return not_admitted(context, op, request, proposal, verdict)
     lost = list(losses(context.draft, entries, proposal.skill))
     absorb(context, kept, others, request, op.reason)
-    remarks = "; ".join(filter(None, (_remarks(op, verdict), *lost)))
-    return Result(op.op, "applied", ids[0], remarks or None, proposal.skill.name)
+    remarks = joined_reasons(_remarks(op, verdict), *lost)
+    return Result(op.op, "applied", ids[0], remarks, proposal.skill.name)
 
 
 def _combined_triggers(skills: list[Skill], stop: bool | None) -> dict[str, object]:
@@ -163,7 +163,7 @@ def _remarks(op: SkillFields, verdict: Verdict, old: Skill | None = None) -> str
     dropped = [trigger for trigger in replaced if trigger not in (op.when or ())]
     gone = dropped and f"it no longer has `{format_triggers(dropped)}`"
     faults = (fault for trigger in op.when or () for fault in faults_of(trigger).values())
-    return "; ".join(filter(None, (verdict.reason, gone or None, *faults))) or None
+    return joined_reasons(verdict.reason, gone or None, *faults)
 
 
 def _edit(

@@ -30,7 +30,7 @@ from skillbook.domain.delta import Operation, Restore
 from skillbook.domain.delta_parsing import Malformed, parse_operation
 from skillbook.domain.inbox_entry import InboxEntry, Keep
 from skillbook.domain.record import EDITED_BY_HAND
-from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.result import DeltaResult, Result, joined_reasons
 from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.domain.skill_text import SkillText
 from skillbook.domain.splice import with_body, with_metadata
@@ -112,7 +112,7 @@ def _choose(
         note = f"it replaces {loser.id}, which is archived"
     else:
         note = f"{loser.id} is live too; to replace it, undo this and approve with `--keep new`"
-    return replace(result, reason="; ".join(filter(None, (result.reason, note))))
+    return replace(result, reason=joined_reasons(result.reason, note))
 
 
 def dismiss_all(writer: Writer, ids: Sequence[str], reason: str | None) -> DeltaResult:
@@ -215,9 +215,9 @@ def _approve_skill(context: WriteContext, ref: str) -> Result:
         {*catalog.rejected_in(skill, home), *(id for ids in in_files for id in ids)}
     ):
         allowed = f"it may keep the wording of the tombstone {', '.join(allows)}"
-        note = "; ".join(filter(None, (allowed, note)))
+        note = joined_reasons(allowed, note)
     elif entry.derived.vouched_for and skill.status == "verified":
-        reason = "; ".join(filter(None, ("a person has approved it already", note)))
+        reason = joined_reasons("a person has approved it already", note)
         return Result("approve", "duplicate", skill.id, reason, skill.name)
     if skill.state == "archived":
         lifecycle.restore(context, Restore(skill=skill.id), WriteRequest(context.draft.actor))

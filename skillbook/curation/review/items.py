@@ -14,7 +14,6 @@ from skillbook.domain.derived_state import in_force
 from skillbook.domain.edits import EDITABLE_FIELDS
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.skill import PERSONAL, PROJECT, Skill
-from skillbook.errors import InvalidError
 from skillbook.store.catalog import CatalogEntry
 from skillbook.store.draft import Draft
 from skillbook.store.runs import with_quotes
@@ -84,8 +83,7 @@ def review_layers(store: Store, actor: Actor) -> list[ReviewItem]:
 
 
 def review_items(draft: Draft) -> list[ReviewItem]:
-    if draft.actor.is_agent:
-        raise InvalidError("only a person can see what waits for review; ask one")
+    draft.actor.require_person("see what waits for review")
     own = draft.catalog.ledger
     voted_on_here = (
         entry

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from skillbook.curation.context import WriteContext
 from skillbook.curation.operations.inbox import name_of
 from skillbook.domain.derived_state import DerivedState, in_force
+from skillbook.domain.ids import timestamp
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.record import Record
 from skillbook.domain.skill_text import SkillText
@@ -65,7 +66,7 @@ def _hold_again(context: WriteContext, entry_id: str) -> str | None:
     # It keeps its place in the inbox, but must differ, or a merge would take its deletion.
     with suppress(ValueError):
         later = datetime.fromisoformat(entry.at) + timedelta(microseconds=1)
-        entry = replace(entry, at=later.strftime("%Y-%m-%dT%H:%M:%S.%fZ"))
+        entry = replace(entry, at=timestamp(later))
     context.draft.hold(entry)
     return name_of(context.draft, entry)
 

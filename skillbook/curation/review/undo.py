@@ -16,7 +16,7 @@ from skillbook.domain.edits import fields_before
 from skillbook.domain.ids import is_usable_id
 from skillbook.domain.naming import is_valid_name
 from skillbook.domain.record import UNDO_OF, Record
-from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.result import DeltaResult, Result, joined_reasons
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.git.runner import Git
 from skillbook.store.catalog import Catalog
@@ -65,8 +65,7 @@ def _delta_named(git: Git, ref: str) -> str:
 
 def _undo(context: WriteContext, delta: str) -> list[Result]:
     draft = context.draft
-    if draft.actor.is_agent:
-        raise InvalidError("only a person can undo a delta; ask one")
+    draft.actor.require_person("undo a delta")
     by_skill: dict[str, list[Record]] = {}
     for record in draft.ledger.of_delta(delta):
         if record.get("cause") == "moved":
@@ -150,7 +149,7 @@ def _with_files(context: WriteContext, result: Result, before: DerivedState) -> 
     name = draft.entry(skill_id).skill.name if draft.exists(skill_id) else waiting
     what = "the change" if draft.ledger.derived_state(skill_id).has_origin else "it"
     notes = (waiting and f"{what} waits in the inbox again", result.reason)
-    return replace(result, name=name, reason="; ".join(filter(None, notes)) or None)
+    return replace(result, name=name, reason=joined_reasons(*notes))
 
 
 def _beyond_undo(records: list[Record]) -> str | None:

@@ -8,6 +8,7 @@ from skillbook.store.catalog import CatalogEntry
 from skillbook.store.change_log import log_of, pack_folder
 from skillbook.store.draft import Draft
 from skillbook.store.file_plan import counter_lines
+from skillbook.text.plural import count
 
 
 def reconcile(context: WriteContext, *, on_trunk: bool, thorough: bool = True) -> list[Result]:
@@ -48,7 +49,7 @@ def _file_unmerged_records(draft: Draft) -> list[Result]:
         draft.touch(skill_id)
         new = len({r.id for r in records} - {r.id for r in draft.ledger.filed(skill_id)})
         entry = draft.catalog.entries.get(skill_id)
-        reason = f"it has {new} new record{'s' * (new != 1)}"
+        reason = f"it has {count(new, 'new record')}"
         results.append(
             Result("fold", "applied", skill_id, reason, entry.skill.name if entry else None)
         )

@@ -18,7 +18,7 @@ from skillbook.domain.delta import Add, Operation, Update
 from skillbook.domain.fields import mistyped_field
 from skillbook.domain.ids import new_skill_id
 from skillbook.domain.record import EDITED_BY_HAND
-from skillbook.domain.result import DeltaResult, Result
+from skillbook.domain.result import DeltaResult, Result, joined_reasons
 from skillbook.domain.skill_text import tidy
 from skillbook.domain.splice import with_metadata
 from skillbook.errors import GitError, InvalidError
@@ -137,7 +137,7 @@ def _take(context: WriteContext, edit: HandEdit, adopting: bool) -> Result | Non
         why = verdict.reason if rejected else left
         return Result(op, verdict.outcome, verdict.near, why, written.name)
     note = record_counters(draft, old.skill, edit, reworded=reworded) if old else None
-    return replace(result, reason="; ".join(filter(None, (result.reason, note))) or None)
+    return replace(result, reason=joined_reasons(result.reason, note))
 
 
 def _recorded_predecessor(draft: Draft, edit: HandEdit) -> SkillVersion | None:

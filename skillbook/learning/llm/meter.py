@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from skillbook.learning.llm.interface import BudgetError
+from skillbook.text.plural import count
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +36,7 @@ class Usage:
 
     def __str__(self) -> str:
         parts = (
-            f"{self.calls:,} call{'s' * (self.calls != 1)}",
+            count(self.calls, "call"),
             f"{self.reused:,} reused" if self.reused else "",
             f"{self.tokens:,} tokens" if self.tokens else "",
             f"about ${self.cost:.4f}" if self.cost else "",

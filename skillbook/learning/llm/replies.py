@@ -26,10 +26,6 @@ S = TypeVar("S", bound=ReplySchema)
 _THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.S)
 
 
-def lowered(value: object) -> object:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 def without_thinking(text: str) -> str:
     return _THINKING.sub("", text).strip()
 

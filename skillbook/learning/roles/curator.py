@@ -11,12 +11,13 @@ from pydantic import BeforeValidator, Field
 from skillbook.domain.skill import Skill
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import ReplySchema, lowered
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.reflection import Action, Decision, DraftLesson
 from skillbook.learning.roles.curator_view import CuratorView, UnwantedSkill
 from skillbook.learning.roles.excerpt import quoted
 from skillbook.learning.traces.text import clipped
 from skillbook.store.config import Template
+from skillbook.text.words import lowered
 
 _LONGEST_SHOWN = 1500
 

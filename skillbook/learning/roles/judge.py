@@ -8,10 +8,11 @@ from pydantic import BeforeValidator, model_validator
 from skillbook.curation.gate.rulings import Comparison, EarlierLesson, Relation, Ruling
 from skillbook.learning.llm.interface import Message
 from skillbook.learning.llm.model import CHARACTERS_PER_TOKEN, Model
-from skillbook.learning.llm.replies import ReplySchema, lowered
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.llm.spec import ModelSpec
 from skillbook.learning.roles.excerpt import quoted
 from skillbook.learning.traces.text import clipped
+from skillbook.text.words import lowered
 
 _LONGEST_EARLIER = 1500
 _MOST_LESSONS = 20

@@ -14,7 +14,7 @@ from skillbook.learning.builtin.lessons import tags_for
 from skillbook.learning.builtin.prose import mentions
 from skillbook.learning.llm.interface import BadReplyError, Message, PromptTooLongError
 from skillbook.learning.llm.model import CHARACTERS_PER_TOKEN, Model
-from skillbook.learning.llm.replies import ReplySchema, lowered
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.reflection import (
     DraftLesson,
     DroppedProposal,
@@ -30,6 +30,7 @@ from skillbook.learning.roles.run_prompt import (
     question_about,
 )
 from skillbook.learning.traces.shell import commands_in
+from skillbook.text.words import lowered
 
 T = TypeVar("T")
 

@@ -18,7 +18,7 @@ from skillbook.errors import InvalidError
 from skillbook.learning.builtin_reflector import remembered_lessons
 from skillbook.learning.llm.interface import BadReplyError, Message
 from skillbook.learning.llm.model import Model
-from skillbook.learning.llm.replies import ReplySchema, lowered
+from skillbook.learning.llm.replies import ReplySchema
 from skillbook.learning.reflection import (
     Basis,
     DraftLesson,
@@ -36,6 +36,7 @@ from skillbook.learning.roles.run_reflector import (
     within_context,
 )
 from skillbook.learning.roles.session_prompt import INSTRUCTIONS, question_about
+from skillbook.text.words import lowered
 
 _SHORTEST_QUOTE = 6
 _MOST_TRIGGERS = 6

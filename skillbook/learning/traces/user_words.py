@@ -1,9 +1,10 @@
 """Tell what a person typed from what an agent's harness sends in their name."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
+from skillbook.domain.contained_wording import strings_in
 from skillbook.learning.traces.text import Record, cleaned, mappings
 
 _OPENING_TAG = re.compile(r"\s*<([A-Za-z][\w:-]*)(?:\s[^<>]{0,500})?>")
@@ -35,15 +36,7 @@ def own_answers(answers: Any, call_arguments: Record) -> str:
         for question in mappings(call_arguments.get("questions"))
         for option in mappings(question.get("options"))
     ]
-    return typed_text(text for text in _strings_in(answers) if not _is_picked(text, offered))
-
-
-def _strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings_in(item)
+    return typed_text(text for text in strings_in(answers) if not _is_picked(text, offered))
 
 
 def _is_picked(answer: str, offered: list[str]) -> bool:

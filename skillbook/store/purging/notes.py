@@ -17,6 +17,7 @@ from itertools import islice
 from skillbook.store.layout import Layout
 from skillbook.store.purging.files import notes_folder, strings_in
 from skillbook.store.purging.spellings import Spellings
+from skillbook.text.words import one_line
 
 _CHARACTERS_BEFORE = 4
 _SHORTEST_RARE_WORD = 12
@@ -40,7 +41,7 @@ class PurgeNote:
     def of(
         cls, text: str, found_in: Iterable[str], skills: Iterable[str], *, history: bool
     ) -> "PurgeNote":
-        spellings, salt, text = Spellings(text), os.urandom(16).hex(), _one_line(text)
+        spellings, salt, text = Spellings(text), os.urandom(16).hex(), one_line(text)
         places = set()
         for passage in map(_padded, found_in):
             parts = spellings.pattern.split(passage)
@@ -54,7 +55,7 @@ class PurgeNote:
         return (json.dumps(asdict(self)) + "\n").encode()
 
     def is_about(self, text: str) -> bool:
-        return _scrypt(_one_line(text).lower(), self.salt) == self.scrypt
+        return _scrypt(one_line(text).lower(), self.salt) == self.scrypt
 
     def find_in(self, texts: Iterable[str]) -> str | None:
         """The purged text, if it stands where it stood before, or as a word of its own."""
@@ -99,12 +100,8 @@ def holds_purged_text(layout: Layout, *texts: object) -> bool:
     return any(note.find_in(strings_in(list(texts))) for note in read_notes(layout))
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 def _padded(text: str) -> str:
-    return f" {_one_line(text)} "
+    return f" {one_line(text)} "
 
 
 def _shape(text: str) -> tuple[bool, bool, int, int]:
