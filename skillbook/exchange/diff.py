@@ -9,8 +9,8 @@ from skillbook.curation.operations.apply import without_secrets
 from skillbook.curation.review.file_diffs import Files, bundle_of, files_diff, other_frontmatter
 from skillbook.curation.review.items import review_items, text_diff
 from skillbook.domain.actor import Actor
-from skillbook.domain.derived_state import in_force
-from skillbook.domain.skill import PROJECT
+from skillbook.domain.derived_state import DerivedState, in_force
+from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.errors import GitError, InvalidError
 from skillbook.git.runner import Git
 from skillbook.recall.reader import Reader
@@ -64,6 +64,8 @@ def diff(reader: Reader, revisions: str) -> BookDiff:
     stores = [_snapshot(store.git, base), _snapshot(store.git, head) if head else store]
     old, new = (one.catalog() if one else None for one in stores)
     changes = [*_skills(old, new), *_inbox(old, new, reader.actor)]
+    if new and new.layout.config.includes:
+        changes += _decisions_on_included(old, new, reader.catalog())
     if old and new and (settings := files_diff(_settings(old), _settings(new))):
         changes.append(DiffEntry("settings", None, CONFIG_FILE, diff=settings.partition("\n")[2]))
     before, after = (
@@ -132,6 +134,27 @@ def _skills(old: Catalog | None, new: Catalog | None) -> Iterator[DiffEntry]:
             yield DiffEntry("unreadable", None, path, f"it {why}")
 
 
+def _decisions_on_included(
+    old: Catalog | None, new: Catalog, present: Catalog
+) -> Iterator[DiffEntry]:
+    """The project's own votes and rejections, which are records with no skill beside them."""
+    for key in new.ledger.skill_ids() - new.entries.keys() - new.inbox.keys():
+        before = old.ledger.derived_state(key) if old else DerivedState()
+        after, known = new.ledger.derived_state(key), present.entries.get(key)
+        if after.has_origin or (known and known.skill.layer in (PROJECT, PERSONAL)):
+            continue
+        # Without a copy of the included book, only the ID is known.
+        name, layer = (known.skill.name, known.skill.layer) if known else (key, "included")
+        helpful, harmful = after.helpful - before.helpful, after.harmful - before.harmful
+        change = DiffEntry("voted", key, name, None, "", helpful, harmful, layer=layer)
+        if after.rejections and not before.rejections:
+            yield replace(change, kind="rejected", reason=_reason_in(new, key, after.rejections))
+        elif before.rejections and not after.rejections:
+            yield replace(change, kind="restored")
+        elif helpful or harmful:
+            yield change
+
+
 def _compare(
     old: Catalog | None, was: CatalogEntry | None, new: Catalog, now: CatalogEntry
 ) -> DiffEntry | None:
@@ -174,9 +197,14 @@ def _files_diff(
 
 def _removal_reason(catalog: Catalog, entry: CatalogEntry) -> str | None:
     ids = entry.derived.rejections or entry.derived.archivals
-    records = [r for r in in_force(catalog.ledger.records(entry.skill.id)) if r.id in ids]
+    disputed = "it is disputed" if entry.skill.status == "disputed" else None
+    return _reason_in(catalog, entry.skill.id, ids) or disputed
+
+
+def _reason_in(catalog: Catalog, skill_id: str, record_ids: tuple[str, ...]) -> str | None:
+    records = [r for r in in_force(catalog.ledger.records(skill_id)) if r.id in record_ids]
     if not records:
-        return "it is disputed" if entry.skill.status == "disputed" else None
+        return None
     latest = records[-1]
     cause = (latest.get("cause"), latest.get("into") or latest.get("by_skill"))
     why = latest.get("reason") or ": ".join(map(str, filter(None, cause))) or "no reason given"

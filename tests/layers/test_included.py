@@ -308,3 +308,22 @@ def test_a_book_in_a_folder_of_a_branch_and_a_file_saved_on_windows(book, tmp_pa
     assert served(book) == {UTC: "tools"}
     saved = config.read_bytes()
     assert b"# Tokens that" in saved and saved.count(b"\n") == saved.count(b"\r\n")
+
+
+def test_a_projects_decisions_on_an_included_lesson_are_shown_and_proposed(book, rule, clone, git):
+    other = clone()
+    other.include()
+    other.vote(rule, "harmful")
+    other.reject(rule, "we store local time")
+    other.restore(rule)
+    other.reject(rule, "we store local time")
+    steps = [other.diff(f"HEAD~{n + 1}..HEAD~{n}").changes for n in (3, 2, 1)]
+    assert [(c.kind, c.name, c.layer, c.harmful) for [c] in steps] == [
+        ("voted", "utc", "company", 1),
+        ("rejected", "utc", "company", 0),
+        ("restored", "utc", "company", 0),
+    ]
+    assert steps[1][0].reason.startswith("we store local time")
+    request = other.sync(request=True).request
+    git(book.path, "pull", "--no-rebase", "origin", request.branch)
+    assert served(book) == {JITTER: "project"}
