@@ -29,7 +29,11 @@ def output_of(command: str, stdin: str = "") -> str:
 
 
 def say(speaker: str, text: str) -> None:
-    lines = [line for line in text.splitlines() if line.strip() and "skillbook>" not in line]
+    lines = [
+        line
+        for line in text.splitlines()
+        if line.strip() and not line.startswith(("<skillbook", "</"))
+    ]
     for number, line in enumerate(lines):
         print(f"{'' if number else speaker:>9}  {line}", flush=True)
 

@@ -12,7 +12,7 @@ from skillbook.book import Book
 from skillbook.delivery.attempts import attempts_in, run_of
 from skillbook.delivery.lessons import prompt_text
 from skillbook.delivery.outcomes import observe
-from skillbook.delivery.session import Conversation
+from skillbook.delivery.session import DENIAL_TAG, Conversation
 from skillbook.domain.ids import new_id
 from skillbook.domain.run import PYTHON_TASK, Run, Step
 from skillbook.domain.skill import Skill
@@ -21,7 +21,7 @@ from skillbook.learning.builtin.failures import has_failed
 from skillbook.learning.report import LearnReport
 from skillbook.learning.traces import parse_run
 from skillbook.learning.traces.objects import as_json, result_text
-from skillbook.learning.traces.results import DENIAL_TAG, unwrapped
+from skillbook.learning.traces.results import unwrapped
 from skillbook.learning.traces.text import clipped, decoded, mapping
 from skillbook.learning.traces.transcript import is_skillbook_tool
 from skillbook.options import RunOutcome

@@ -13,6 +13,7 @@ from skillbook.learning.traces.text import cleaned
 COPILOT = {"session_id": "s", "timestamp": "2026-01-01T00:00:00Z"}
 CURSOR = {"conversation_id": "s", "cursor_version": "3.0", "transcript_path": "/t.jsonl"}
 TAGGED = "<skillbook>\nUse uv.\n</skillbook>"
+DENIED = "<skillbook denied>\nUse uv.\n</skillbook>"
 
 
 def event(name, agent, sent=None, *options):
@@ -84,15 +85,15 @@ def test_values_of_any_type_are_read_without_an_error(agent):
 
 
 def test_each_agent_is_denied_in_its_own_way():
-    denial = {"permissionDecision": "deny", "permissionDecisionReason": TAGGED}
+    denial = {"permissionDecision": "deny", "permissionDecisionReason": DENIED}
     wrapped = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **denial}}
     assert {agent: printed("tool", agent, HookReply(denial="Use uv.")) for agent in HOSTS} == {
         "claude-code": [wrapped],
         "codex": [wrapped],
-        "cursor": [{"permission": "deny", "agent_message": TAGGED}],
-        "gemini": [{"decision": "deny", "reason": TAGGED}],
+        "cursor": [{"permission": "deny", "agent_message": DENIED}],
+        "gemini": [{"decision": "deny", "reason": DENIED}],
         "copilot": [denial],
-        "opencode": [{"denial": TAGGED}],
+        "opencode": [{"denial": DENIED}],
     }
 
 

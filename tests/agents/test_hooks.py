@@ -233,5 +233,5 @@ def test_hooks_never_commit_beside_code(cli, git, project, transcript, place):
     enqueue(book, transcript("one"))
     learn_due(book)
     assert git(book.path, "rev-parse", "HEAD") == head
-    assert "Hooks only queue" in cli("doctor", cwd=book.path).out
+    assert "Hooks make no commits here" in cli("doctor", cwd=book.path).out
     assert cli("learn", "--queued", "--json", cwd=book.path).json["runs"]["learned"] == 1

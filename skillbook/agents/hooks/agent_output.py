@@ -4,6 +4,7 @@ import json
 import re
 
 from skillbook.agents.hooks.event import HookEvent, HookReply
+from skillbook.delivery.session import DENIAL_TAG
 
 Output = dict[str, object]
 
@@ -26,7 +27,7 @@ def output_text(event: HookEvent, reply: HookReply) -> str:
         context += _escapes_explained(context)
     said = HookReply(
         _tagged(context),
-        denial=_tagged(reply.denial) if event.name == "tool" else "",
+        denial=_tagged(reply.denial, DENIAL_TAG) if event.name == "tool" else "",
         notice=reply.notice,
     )
     output = _FORMATS.get(event.agent, _claude_code)(event, said)
@@ -37,12 +38,12 @@ def output_text(event: HookEvent, reply: HookReply) -> str:
     return "".join(json.dumps(line) + "\n" for line in lines)
 
 
-def _tagged(text: str) -> str:
+def _tagged(text: str, tag: str = "<skillbook>") -> str:
     """The trace readers strip this tag, so that no lesson is learned from itself."""
     if not text.strip():
         return ""
     inner = re.sub(r"(?i)<(?=\s*/?\s*skillbook)", "&lt;", text.strip())
-    return f"<skillbook>\n{inner}\n</skillbook>"
+    return f"{tag}\n{inner}\n</skillbook>"
 
 
 def _escapes_explained(context: str) -> str:

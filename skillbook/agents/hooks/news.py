@@ -2,14 +2,32 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skillbook.domain.naming import clip
 from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.files import write_atomically
 from skillbook.store.catalog import Catalog
 from skillbook.text.plural import count
+from skillbook.text.remember import REMEMBERED
+
+if TYPE_CHECKING:
+    from skillbook.learning.report import LearnReport
 
 _QUOTED_CHARACTERS = 70
+_REFUSED_FILE = "refused.txt"
+
+
+def note_refused_rules(folder: Path, report: "LearnReport") -> None:
+    """Whoever typed `remember:` counts on the rule, and the worker has no terminal to say no."""
+    reasons = [
+        " ".join((result.reason or result.outcome).split())
+        for result, operation in zip(report.results, report.operations, strict=False)
+        if result.outcome in ("blocked", "invalid") and REMEMBERED in operation.get("tags", ())
+    ]
+    if reasons:
+        with (folder / _REFUSED_FILE).open("a", encoding="utf-8") as file:
+            file.writelines(f"{reason}\n" for reason in reasons)
 
 
 def news_line(catalog: Catalog, skills: Sequence[Skill], told_file: Path) -> str:
@@ -33,6 +51,11 @@ def news_line(catalog: Catalog, skills: Sequence[Skill], told_file: Path) -> str
     read = {layer.layer for layer in catalog.layers}
     if missing := [each.name for each in catalog.layout.config.includes if each.name not in read]:
         parts.append(f"lacks the included book {', '.join(missing)} (run `skillbook include`)")
+    if (refused := told_file.with_name(_REFUSED_FILE)).exists():
+        reasons = refused.read_text("utf-8", "replace").splitlines()
+        refused.unlink(missing_ok=True)
+        rules = count(len(reasons), "rule")
+        parts.append(f"did not save {rules} from `remember:`: {'; '.join(dict.fromkeys(reasons))}")
     return f"skillbook {', and '.join(parts)}." if parts else ""
 
 

@@ -10,6 +10,7 @@ from typing import Literal
 
 import filelock
 
+from skillbook.agents.hooks.news import note_refused_rules
 from skillbook.agents.hooks.sources import sources_of
 from skillbook.agents.hooks.state import HookState, QueuedSession
 from skillbook.book import Book
@@ -96,8 +97,9 @@ def why_hooks_only_queue(book: Book) -> str | None:
 def queue_note(book: Book) -> str | None:
     """For `install` and `doctor`."""
     return (why := why_hooks_only_queue(book)) and (
-        f"Hooks only queue, since {why}. This clone uses queued lessons at once; `skillbook sync "
-        "--request` proposes them to the team, and `skillbook learn --queued` commits them."
+        f"Hooks make no commits here, because {why}. New lessons wait in a queue, and this clone "
+        "uses them at once. `skillbook sync --request` proposes them to the team, and `skillbook "
+        "learn --queued` commits them."
     )
 
 
@@ -114,6 +116,7 @@ def _learn(
     if dry_run:
         return report
     note_model_health(hook_state, report)
+    note_refused_rules(hook_state.folder, report)
     if state == "postponed":
         return report
     errors = "; ".join(item.reason for item in report.unlearned if item.outcome == "failed")

@@ -4,9 +4,6 @@ import re
 
 from skillbook.learning.traces.text import decoded, mapping, text_of
 
-DENIAL_TAG = "<skillbook denied>"
-"""Opens what a Python agent is given in place of a result, when a lesson has stopped its call."""
-
 _CODE_KEYS = ("exit_code", "returncode", "exitCode", "return_code", "exit_status")
 _OUTPUT_KEYS = ("output", "output_head", "output_tail", "stdout", "stderr", "exception_info")
 

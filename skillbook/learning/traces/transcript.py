@@ -5,10 +5,11 @@ import re
 from pathlib import Path
 from typing import Any, Literal
 
+from skillbook.delivery.session import DENIAL_TAG
 from skillbook.domain.run import SESSION_FORMATS, Run, Step, Via, map_strings
 from skillbook.errors import InvalidError
 from skillbook.learning.traces.outcome import Outcome, last_check, status_named
-from skillbook.learning.traces.results import DENIAL_TAG, unwrapped
+from skillbook.learning.traces.results import unwrapped
 from skillbook.learning.traces.steps import Steps
 from skillbook.learning.traces.text import cleaned, clipped, decoded, mapping, text_of
 
