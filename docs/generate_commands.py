@@ -9,6 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 from typer.main import get_command
 
 from skillbook.cli.app import GROUPS, build
+from skillbook.cli.command import argument_label
 
 _EVERYWHERE = ("--book", "--agent", "--namespace", "--json")
 _OBVIOUS = re.compile(r"(A|The) \w+'s ID( or name)?\.|The IDs or names of the skills\.")
@@ -89,8 +90,7 @@ def _line(parameter: Any) -> str:
 
 def _label(parameter: Any) -> str:
     if parameter.param_type_name == "argument":
-        name = parameter.metavar or parameter.name.upper() + "..." * (parameter.nargs == -1)
-        return name if parameter.required or name.startswith("[") else f"[{name}]"
+        return argument_label(parameter)
     flags = ", ".join(filter(str.strip, (*parameter.opts, *parameter.secondary_opts)))
     choices = "|".join(_choices(parameter.type_descriptor.annotation))
     value = parameter.metavar or choices or parameter.opts[0].strip("-").split("-")[-1].upper()

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from skillbook.cli.single_values import SingleValueCommand
+from skillbook.cli.command import PlainCommand
 from skillbook.errors import SkillbookError
 
 # Each is `module:function` (or a typer.Typer), and only the one that is asked for is imported.
@@ -99,10 +99,10 @@ def build(only: str | None = None) -> typer.Typer:
         command = getattr(import_module(f"skillbook.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
             for inner in command.registered_commands:
-                inner.cls = SingleValueCommand
+                inner.cls = PlainCommand
             app.add_typer(command, name=name)
         else:
-            app.command(name, cls=SingleValueCommand, hidden=name in _FOR_GIT)(command)
+            app.command(name, cls=PlainCommand, hidden=name in _FOR_GIT)(command)
     return app
 
 

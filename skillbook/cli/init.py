@@ -62,6 +62,6 @@ def init(
     if pipeline:
         say(f"Its pipeline is {pipeline}; read it, then commit it with git.")
     if personal and not skills:
-        warn("Next: `skillbook add --personal TEXT`.")
+        warn("Add a lesson to it with `skillbook add --personal TEXT`.")
     elif not skills:
-        warn("Next: `skillbook install AGENT`, `skillbook learn RUNS` or `skillbook add TEXT`.")
+        warn("Set up an agent with `skillbook install AGENT`, or `skillbook add` a lesson.")

@@ -90,8 +90,9 @@ class LearningSetup:
         if not (self._host.model and self._is_undecided()):
             return []
         return [
-            "No model is set, so nothing is sent or spent. To learn what you tell the agent, "
-            f"install again with `--model {self._host.model}`."
+            "No model is set, so nothing is sent or spent. Rules that you type after "
+            "`remember:` are learned without one. To learn from all your corrections, install "
+            f"again with `--model {self._host.model}`."
         ]
 
     def make_offers(self) -> None:

@@ -150,7 +150,8 @@ def get(
     if as_json:
         say_json(skill.to_dict() | ({} if data is None else {"file": _file(file or "", data)}))
     elif data is None:
-        say(f"{headline(skill)}\n{skill.description}\n\n{skill.body}")
+        description = "" if skill.description == skill.body.strip() else f"{skill.description}\n"
+        say(f"{headline(skill)}\n{description}\n{skill.body}")
         _say_triggers(skill)
         if skill.files:
             say(f"\nFiles: {', '.join(skill.files)}")

@@ -101,9 +101,9 @@ def _request_line(request: "RequestResult | None") -> str:
         return f"Opened {request.url}"
     if request.status == "updated":
         return f"Updated {request.url}" if request.pushed else f"Nothing is new in {request.url}"
-    done = f"Pushed {request.branch}" if request.pushed else f"Nothing is new for {request.branch}"
-    where = f" at {request.url}" if request.url else " on the remote's own pages."
-    return f"{done}. See or open its request{where}"
+    done = "Pushed the branch" if request.pushed else "Nothing is new for the branch"
+    where = f"at {request.url}" if request.url else "on your git host."
+    return f"{done} {request.branch}. Open a pull request for it, if it has none, {where}"
 
 
 def _report(result: "MergeResult", as_json: bool, done: str) -> None:

@@ -141,7 +141,7 @@ class WriteContext:
     def target(self, ref: str) -> CatalogEntry:
         """The skill that an operation names, in any state."""
         try:
-            entry = pick_skill(ref, self.draft.find(ref), self.draft.actor)
+            entry = pick_skill(ref, self.draft.find(ref), self.draft.actor, self.draft.all_layers)
         except NotFoundError:
             if self.draft.waiting(ref):
                 raise InvalidError(f"{ref} still waits in the inbox; approve it first") from None

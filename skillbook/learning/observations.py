@@ -25,9 +25,7 @@ _REASONS = {
     "helpful": "it was shown, and a call then followed it and worked",
     "harmful": "it was shown for a call, and the next try followed it and failed",
 }
-_WHY_STOP = (
-    "an agent was shown this lesson and made its mistake anyway, so it could stop such calls"
-)
+_WHY_STOP = "an agent was shown this lesson and made the mistake anyway; approve to deny such calls"
 _TOOLS_TASK = "task-"
 """How the ID starts that the MCP server gives to a task, since it is not told the session's."""
 

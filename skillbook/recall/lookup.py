@@ -12,17 +12,32 @@ from skillbook.store.catalog import Catalog, CatalogEntry
 from skillbook.store.machine import is_for_another_machine
 
 
-def pick_skill(ref: str, found: list[CatalogEntry], reader: Actor) -> CatalogEntry:
+def pick_skill(
+    ref: str, found: list[CatalogEntry], reader: Actor, catalog: Catalog | None = None
+) -> CatalogEntry:
     """A skill outside the reader's scope gets the same answer as one that does not exist."""
     visible = [entry for entry in found if reader.sees(Audience.of(entry.skill))]
     if not visible:
-        raise NotFoundError(f"no skill has the ID or name {ref!r}; list or search to find it")
+        near = _near_names(ref, catalog, reader) if catalog and not reader.is_agent else ()
+        remedy = f"did you mean {' or '.join(near)}?" if near else "list or search to find it"
+        raise NotFoundError(f"no skill has the ID or name {ref!r}; {remedy}")
     best = [entry for entry in visible if entry.skill.state == "live"] or visible
     best = [entry for entry in best if entry.skill.layer == best[0].skill.layer]
     if len(best) > 1:
         ids = ", ".join(entry.written.id or entry.written.path for entry in best)
         raise InvalidError(f"{len(best)} skills are named {ref!r}; use one of their IDs: {ids}")
     return best[0]
+
+
+def _near_names(ref: str, catalog: Catalog, reader: Actor) -> list[str]:
+    """Learned names are long, so people type a part of one, or mistype it."""
+    from difflib import get_close_matches
+
+    skills = (entry.skill for entry in catalog.entries.values())
+    names = sorted({skill.name for skill in skills if reader.sees(Audience.of(skill))})
+    typed = "-".join(ref.casefold().split())
+    longer = [name for name in names if typed and typed in name]
+    return longer if 0 < len(longer) <= 3 else get_close_matches(typed, names, cutoff=0.8)
 
 
 def current_skills(catalog: Catalog, reader: Actor, day: date) -> tuple[Skill, ...]:

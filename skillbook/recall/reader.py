@@ -81,7 +81,7 @@ class Reader:
             found = [entry for entry in found if not why_not_current(catalog, entry, day)]
             allowed = self._still_allowed([entry.skill for entry in found])
             found = [entry for entry in found if entry.skill in allowed]
-        entry = pick_skill(ref, found, self.actor)
+        entry = pick_skill(ref, found, self.actor, catalog)
         if not any_state and (why_not := why_not_current(catalog, entry, day)):
             raise NotFoundError(f"{ref} {why_not}; `skillbook why` and `get --all` still show it")
         files = bundled_files(catalog.layer_of(entry.skill).layout, entry.skill)

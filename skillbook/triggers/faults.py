@@ -26,8 +26,8 @@ def why_unusable(skill: Skill) -> str | None:
         return f"its triggers cannot be read: {error}. They are written as: {example}"
     if skill.stop and not any(map(can_stop, triggers)):
         return (
-            "`stop` needs a command or edit trigger of the skill's own; give one with "
-            "--on-command or --on-edit, or turn `stop` off"
+            "`stop` needs a command or edit trigger that says which calls to deny, and one that is "
+            "derived from the text does not count; give one with --on-command or --on-edit"
         )
     return None
 

@@ -114,3 +114,23 @@ def test_help_starts_with_the_everyday_commands_and_covers_all(cli):
     named = [line.split()[0] for line in lines if line.startswith("  ") and line[2] != " "]
     assert named[:5] == ["init", "install", "learn", "review", "search"]
     assert {*named} == {*COMMANDS} - {"merge-driver"}
+
+
+@pytest.mark.parametrize("typed", ["jitter", "Cache Jitter", "add-cache-jiter"])
+def test_part_of_a_name_gets_the_whole_name_suggested_to_a_person(run, typed):
+    run("add", JITTER, "--name", "add-cache-jitter")
+    assert "did you mean add-cache-jitter?" in run("why", typed).err
+    assert "did you mean add-cache-jitter?" in run("reject", typed).err
+    assert "add-cache-jitter" not in run("get", typed, "--agent", "coder").err
+
+
+def test_a_short_lesson_is_shown_once(run):
+    run("add", "Deploy on Mondays only.", "--name", "mondays")
+    assert run("get", "mondays").out.count("Deploy on Mondays only.") == 1
+
+
+def test_help_has_no_python_types_or_doubled_brackets(cli):
+    assert cli("review", "--help").out.startswith("Usage: skillbook review [OPTIONS] [ID]...\n")
+    for command in COMMANDS:
+        shown = cli(command, "--help").out
+        assert not any(sign in shown for sign in ("[[", "<str>", "<list", "<path>", "<int")), shown
