@@ -65,7 +65,7 @@ GROUPS = {
         "state": "state:app",
     },
     "Improve and measure": {
-        "refine": "write:refine",
+        "refine": "refine:refine",
         "adapt": "adapt:adapt",
         "eval": "evaluate:evaluate",
         "trust": "trust:trust",

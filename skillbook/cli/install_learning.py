@@ -13,7 +13,6 @@ from skillbook.agents.hooks.state import HookState
 from skillbook.agents.hosts import Host
 from skillbook.agents.install.agent_setup import InstallChange, InstallReport
 from skillbook.agents.install.target import InstallTarget
-from skillbook.agents.past_sessions import files_of, past_sessions
 from skillbook.book import Book
 from skillbook.cli.common import count, say, warn
 from skillbook.cli.model_status import ORIGINS
@@ -29,6 +28,7 @@ from skillbook.learning.llm.user_settings import (
     settings_file,
 )
 from skillbook.learning.report import LearnReport
+from skillbook.learning.traces.saved import files_of, past_sessions
 from skillbook.progress_bar import ProgressBar
 from skillbook.store.locate import CONFIG_FILE, find_book
 

@@ -1,4 +1,4 @@
-"""The commands that change the text of skills: add, update, combine, apply, commit and refine."""
+"""The commands that change the text of skills: add, update, combine, apply and commit."""
 
 import json
 import logging
@@ -27,10 +27,8 @@ from skillbook.cli.common import (
     open_layers,
     read_input,
     read_text,
-    warn,
     warn_if_shared,
 )
-from skillbook.cli.model_options import ModelOption
 from skillbook.domain import limits
 from skillbook.errors import InvalidError, NotFoundError
 from skillbook.store.locate import find_book, find_book_or_personal
@@ -330,48 +328,3 @@ def _fields(ctx: typer.Context, text: str | None, file: Path | None) -> dict[str
         )
     fields = {key: ctx.params[key] for key in _FIELDS} | triggers.trigger_fields(ctx.params)
     return fields | {"content": content, "tags": list(fields["tags"]) if fields["tags"] else None}
-
-
-def refine(
-    budget: Annotated[
-        int | None,
-        typer.Option(
-            metavar="TOKENS",
-            min=1,
-            help="Use this token budget instead of the one in the book's settings.",
-        ),
-    ] = None,
-    include_new: Annotated[
-        bool,
-        typer.Option(
-            "--include-new",
-            help="To meet the budget, also archive lessons that are too new to judge.",
-        ),
-    ] = False,
-    model: ModelOption = None,
-    dry_run: DryRunOption = False,
-    book: BookOption = None,
-    agent: AgentOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Combine duplicate skills, and archive expired or harmful ones.
-
-    It also archives skills to keep the book within its token budget, and sends near-duplicates and
-    contradictions to `skillbook review`. One run changes at most a tenth of the book, in one
-    commit that you can undo. With a model, it proposes one skill for each group of overlapping
-    lessons, and triggers for lessons that have none. To merge git branches, use `skillbook merge`.
-    """
-    report = open_book(book, agent).refine(
-        budget=budget, include_new=include_new, dry_run=dry_run, model=model
-    )
-    finish(report, as_json, dry_run=dry_run)
-    change = f" (from {report.tokens_before:,})" * (report.tokens != report.tokens_before)
-    verb = "would take" if dry_run and change else "take"
-    size = f"{report.tokens:,} tokens{change}"
-    warn(f"The live lessons {verb} {size}. The budget is {report.budget:,}.")
-    for note in report.notes:
-        warn(note)
-    if report.more:
-        warn("One run changes only part of the book. Run it again for more.")
-    if report.delta:
-        warn(f"To undo this, run `skillbook undo {report.delta}`.")

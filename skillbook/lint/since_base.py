@@ -2,11 +2,12 @@
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from skillbook.curation.gate.agent_limits import dropped_share
+from skillbook.curation.gate.proposal import added_lines
 from skillbook.domain.derived_state import derive_state
 from skillbook.domain.fields import skill_fields
 from skillbook.domain.policy import Policy
@@ -15,13 +16,14 @@ from skillbook.domain.skill import Skill
 from skillbook.domain.skill_text import SkillText, SkillTextError
 from skillbook.errors import GitError
 from skillbook.git.runner import Git
-from skillbook.lint.brought import near_tombstones
 from skillbook.lint.data_files import CheckedLedger
 from skillbook.lint.discovery import SKILL_FILE_NAMES, below
 from skillbook.lint.finding import Finding, finding
 from skillbook.lint.skill_file import SkillFile
+from skillbook.recall.search.resources import SearchResources
 from skillbook.store.layout import Layout, is_within
 from skillbook.store.rejected_wording import RejectedWording
+from skillbook.store.store import Store
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +95,7 @@ def changes_in_book(
     same = {below(root, path) for path in base.unchanged}
     changed = (file for file in files if file.state == "live" and file.path not in same)
     ungated = [(earlier.get(file.path), file) for file in changed if not is_gated(file)]
-    yield from near_tombstones(layout, ungated, files, rejected)
+    yield from _near_tombstones(layout, ungated, files, rejected)
 
 
 def changes_in_folder(
@@ -175,3 +177,30 @@ class _CurrentFiles:
         keys = ("id",) if before.id else ("path", "name", "body")
         known = ((key, getattr(before, key)) for key in keys if getattr(before, key))
         return next((self._files[key] for key in known if key in self._files), None)
+
+
+def _near_tombstones(
+    layout: Layout,
+    ungated: Sequence[tuple[Skill | None, SkillFile]],
+    files: Sequence[SkillFile],
+    rejected: RejectedWording,
+) -> Iterator[Finding]:
+    """`ungated` are the live files whose change has no record, each with what it was before."""
+    if not (ungated and rejected):
+        return
+    from skillbook.curation.gate.similarity import SimilarityCheck
+
+    live = {f.skill.id: f.skill.lesson.text for f in files if f.skill and f.state == "live"}
+    check = SimilarityCheck(SearchResources(Store(layout.root)).vectors, live, rejected.texts)
+    for before, file in ungated:
+        if not (skill := file.skill) or any(f.rule == "live-tombstone" for f in file.findings):
+            continue
+        old = f"{before.description}\n\n{before.lesson.text}" if before else ""
+        new = added_lines(old, f"{skill.description}\n\n{skill.lesson.text}").strip()
+        near = check.near_rejected(new, replacing=skill.id) if new else None
+        if near and rejected.applies(near.id, skill):
+            message = (
+                f"text that did not pass the gate is close to the tombstone {near.id}; compare "
+                f"them with `skillbook why {near.id}`"
+            )
+            yield finding("near-tombstone", file.path, 1, message)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from skillbook.agents.hooks.session_log import read_events
 from skillbook.agents.hooks.state import HookState, QueuedSession
-from skillbook.agents.past_sessions import files_of
 from skillbook.book import Book
 from skillbook.delivery.attempts import run_of
 from skillbook.delivery.outcomes import observe
 from skillbook.domain.run import Run
 from skillbook.learning.intake import Source
 from skillbook.learning.traces import read_runs
+from skillbook.learning.traces.saved import files_of
 
 
 def sources_of(session: QueuedSession, book: Book) -> list[Source]:
