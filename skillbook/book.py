@@ -1,4 +1,4 @@
-"""The public way in. Every rule lives below; this only names the calls."""
+"""The public `Book` class. Each method only calls the package that does the work."""
 
 # Imports wait until a call needs them, because most commands make one call and exit.
 from __future__ import annotations
@@ -95,7 +95,7 @@ class Book:
     def open(
         cls, path: PathLike | None = None, *, agent: str | None = None, namespace: str | None = None
     ) -> Self:
-        """The book at `path`, else at SKILLBOOK_BOOK, else the nearest one."""
+        """Open the book at `path`. The default is SKILLBOOK_BOOK, and then the nearest book."""
         actor = Actor(agent or "", bool(agent), namespace or None)
         return cls(Reader(SearchResources(Store(find_book(path))), actor))
 
@@ -394,7 +394,7 @@ class Book:
             return as_markdown(changed) if changed.changes else None
 
         if request and not push:
-            raise InvalidError("a request needs a push; ask for one of the two")
+            raise InvalidError("a request needs a push; leave out request=True or push=False")
         if request:
             return send_request(self._writer, remote, branch, describe)
         return sync(self._writer, remote, branch, push=push)
@@ -491,7 +491,7 @@ class Book:
         dry_run: bool = False,
         model: str | Mapping[str, Any] | None = None,
     ) -> RefineReport:
-        """Combine duplicates, retire what is expired or harmful, and keep the token budget.
+        """Combine duplicates, archive what is expired or harmful, and keep the token budget.
 
         With a model, named here or in the settings, also propose one skill for each group of
         overlapping lessons, and triggers for skills without any.

@@ -29,7 +29,8 @@ BookOption = Annotated[
     typer.Option(
         "--book",
         metavar="DIR",
-        help="Use this book, instead of SKILLBOOK_BOOK or the nearest one. Yours is `personal`.",
+        help="Use this book instead of SKILLBOOK_BOOK or the nearest one. Write `personal` "
+        "for your own book.",
     ),
 ]
 AgentOption = Annotated[

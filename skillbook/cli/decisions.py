@@ -59,7 +59,7 @@ def approve(
         typer.Option(
             case_sensitive=False,
             help="Say which stays, if a lesson seems to repeat or contradict a live skill. "
-            "Without it, a terminal asks.",
+            "Without it, you are asked if this runs in a terminal.",
         ),
     ] = None,
     book: BookOption = None,

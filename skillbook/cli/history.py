@@ -121,7 +121,8 @@ def diff(
         str,
         typer.Argument(
             metavar="A..B",
-            help="The revisions. A...B starts at the merge base; A alone ends at your files.",
+            help="The revisions to compare. A...B starts at their merge base, and A alone is "
+            "compared with your working files.",
         ),
     ],
     style: Annotated[

@@ -25,7 +25,8 @@ def include(
         ),
     ] = None,
     name: Annotated[
-        str | None, typer.Option(help="Call its layer this, and not after its repository.")
+        str | None,
+        typer.Option(help="Name the included book. The default is its repository's name."),
     ] = None,
     branch: Annotated[str | None, typer.Option(help="Follow this branch or tag.")] = None,
     update: Annotated[

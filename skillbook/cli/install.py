@@ -31,7 +31,10 @@ AgentArgument = Annotated[
     typer.Argument(metavar="AGENT", case_sensitive=False, help=f"One of {', '.join(HOSTS)}."),
 ]
 UserOption = Annotated[
-    bool, typer.Option("--user/--project", help="For all your projects, or for this one.")
+    bool,
+    typer.Option(
+        "--user/--project", help="Change the settings for all your projects, or only for this one."
+    ),
 ]
 OwnModelOption = Annotated[
     str | None,
@@ -44,7 +47,9 @@ OwnModelOption = Annotated[
 ]
 DailyTokensOption = Annotated[
     int | None,
-    typer.Option(metavar="N", min=0, help="The most that hooks may spend in a day; else 200,000."),
+    typer.Option(
+        metavar="N", min=0, help="Let hooks spend at most N tokens a day. The default is 200,000."
+    ),
 ]
 _QUEUE_WORDS = {
     "waiting": "waiting",

@@ -144,7 +144,7 @@ def _terms(name: str, book: Path | None, daily_tokens: int) -> list[str]:
         "An average session takes 3,000 to 4,000 tokens, and a short second call if it holds a "
         f"lesson.{extra} That is charged to {payer}. Hooks stop at {daily_tokens:,} tokens a day "
         "(--daily-tokens), and `skillbook stats` shows what is spent.",
-        f"This covers the sessions of {reach}. `--model none` takes it back.",
+        f"This covers the sessions of {reach}. `--model none` turns it off.",
     ]
 
 

@@ -25,14 +25,19 @@ ReflectorOption = Annotated[
 ]
 CuratorOption = Annotated[
     str | None,
-    _option("--curator", "MODEL", "Compare new lessons with the book using this model, or `none`."),
+    _option(
+        "--curator",
+        "MODEL",
+        "Compare new lessons with the book using this model. Give `none` to skip that.",
+    ),
 ]
 JudgeOption = Annotated[
     str | None,
     _option(
         "--judge",
         "MODEL",
-        "Let this model decide on lessons that resemble a rejected or live one, or `none`.",
+        "Let this model decide on lessons that resemble a rejected or live one. Give "
+        "`none` to leave them to a person.",
     ),
 ]
 RoundsOption = Annotated[

@@ -31,7 +31,8 @@ def purge(
         str | None,
         typer.Argument(
             metavar="[TEXT]",
-            help="The text. Leave it out to type or pipe it in, away from the shell's history.",
+            help="The text to remove. Leave it out to type or pipe it in, which keeps it out of "
+            "the shell's history.",
         ),
     ] = None,
     file: Annotated[

@@ -187,8 +187,8 @@ def context(
 
 
 def headline(skill: Skill) -> str:
-    standing = skill.status if skill.state == "live" else skill.state
-    facts = [skill.section, standing, *["pinned"] * skill.pinned, *["stops"] * skill.stop]
+    status = skill.status if skill.state == "live" else skill.state
+    facts = [skill.section, status, *["pinned"] * skill.pinned, *["stops"] * skill.stop]
     facts += [] if skill.layer == PROJECT else [f"layer: {skill.layer}"]
     line = f"{skill.id}  {skill.name}  ({', '.join(facts)}, +{skill.helpful} -{skill.harmful})"
     return f"{line}  {skill.stale_note}".rstrip()

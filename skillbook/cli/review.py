@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 
 def review(
     ids: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="Show only these, in full.")
+        list[str] | None,
+        typer.Argument(metavar="[ID]...", help="Show only these entries, in full."),
     ] = None,
     by: Annotated[
         str | None,
@@ -45,10 +46,10 @@ def review(
         bool, typer.Option("--approve-all", help="Approve every entry.")
     ] = False,
     reject_all: Annotated[
-        bool, typer.Option("--reject-all", help="Reject every entry, for good.")
+        bool, typer.Option("--reject-all", help="Reject every entry, and block it from returning.")
     ] = False,
     dismiss_all: Annotated[
-        bool, typer.Option("--dismiss-all", help="Drop every entry; it may be proposed again.")
+        bool, typer.Option("--dismiss-all", help="Discard every entry without blocking it.")
     ] = False,
     reason: ReasonOption = None,
     book: BookOption = None,
@@ -59,7 +60,10 @@ def review(
     verdicts = {"approve": approve_all, "reject": reject_all, "dismiss": dismiss_all}
     bulk = [verdict for verdict, wanted in verdicts.items() if wanted]
     if len(bulk) + bool(prompts) > 1 or (prompts and as_json):
-        raise typer.BadParameter("give one verdict for all, or --walk without --json")
+        raise typer.BadParameter(
+            "give only one of --approve-all, --reject-all, --dismiss-all and --walk; --walk "
+            "cannot be used with --json"
+        )
     opened = open_layers(book, agent)
     items = _chosen(opened.review(), ids or [], by)
     in_terminal = sys.stdin.isatty() and sys.stdout.isatty()

@@ -27,7 +27,9 @@ _BAR = 30
 
 
 def stats(
-    top: Annotated[int, typer.Option(min=0, help="How many of the best and worst skills.")] = 5,
+    top: Annotated[
+        int, typer.Option(min=0, help="Show this many of the best and worst skills.")
+    ] = 5,
     as_of: AsOfOption = None,
     book: BookOption = None,
     agent: AgentOption = None,

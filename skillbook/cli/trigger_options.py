@@ -16,19 +16,25 @@ _Texts = list[str] | None
 OnCommand = Annotated[
     _Texts, _option("--on-command", "WORDS", "Show the lesson when such a command is about to run.")
 ]
-OnEdit = Annotated[_Texts, _option("--on-edit", "GLOB", "Show it when such a file is edited.")]
-OnError = Annotated[_Texts, _option("--on-error", "TEXT", "Show it when a tool prints this text.")]
+OnEdit = Annotated[
+    _Texts, _option("--on-edit", "GLOB", "Show the lesson when a matching file is edited.")
+]
+OnError = Annotated[
+    _Texts, _option("--on-error", "TEXT", "Show the lesson when a tool prints this text.")
+]
 OnPrompt = Annotated[
-    _Texts, _option("--on-prompt", "WORDS", "Show it when a prompt holds these words.")
+    _Texts, _option("--on-prompt", "WORDS", "Show the lesson when a prompt contains these words.")
 ]
 With = Annotated[
-    _Texts, _option("--with", "TEXT", "The command or the new content must hold this text.")
+    _Texts, _option("--with", "TEXT", "Show it only if the command or the edit contains this text.")
 ]
 Without = Annotated[
-    _Texts, _option("--without", "TEXT", "The command or the new content must lack this text.")
+    _Texts, _option("--without", "TEXT", "Show it only if the command or the edit lacks this text.")
 ]
 Existing = Annotated[bool, typer.Option("--existing", help="With --on-edit, leave out new files.")]
-Always = Annotated[bool, typer.Option("--always", help="Show it at the start of every session.")]
+Always = Annotated[
+    bool, typer.Option("--always", help="Show the lesson at the start of every session.")
+]
 When = Annotated[
     str | None, _option("--when", "LINE", "Give triggers as `skillbook get` prints them.")
 ]

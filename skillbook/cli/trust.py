@@ -10,8 +10,10 @@ from skillbook.errors import InvalidError
 
 
 def trust(
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Allow it without asking.")] = False,
-    revoke: Annotated[bool, typer.Option("--revoke", help="Take back every consent.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Allow them without asking.")] = False,
+    revoke: Annotated[
+        bool, typer.Option("--revoke", help="Withdraw all that you have allowed.")
+    ] = False,
     book: BookOption = None,
     agent: AgentOption = None,
     as_json: JsonOption = False,

@@ -211,7 +211,7 @@ def update(
 ) -> None:
     """Change a skill, keeping its ID and its votes.
 
-    Triggers that you give take the place of all those that it had.
+    If you give any triggers, they replace all of its old ones.
     """
     op = {"op": "update", "skill": ref, "body": body, "layer": layer, **_fields(ctx, text, file)}
     if namespace and scope and scope.lower() != "global":
@@ -227,7 +227,10 @@ def combine(
     ],
     text: Annotated[
         str | None,
-        _text_option("--text", help="Give the skill that stays this text, or - to read it."),
+        _text_option(
+            "--text",
+            help="Replace the first skill's text with this. Give - to read standard input.",
+        ),
     ] = None,
     file: FileOption = None,
     name: Name = None,
@@ -239,7 +242,7 @@ def combine(
     namespace: NamespaceOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make one skill out of several that say the same.
+    """Make one skill out of several that say the same thing.
 
     The first skill gets the votes, runs, tags and triggers of all, and the others are archived. It
     keeps its text unless you give another. You are told of each command, path, flag and number

@@ -1,4 +1,4 @@
-"""Read from a skill's records whether the budget and `refine` may remove it."""
+"""Read from a skill's records when it came, who protects it, and whether it may be removed."""
 
 from datetime import datetime, timedelta
 from typing import Literal

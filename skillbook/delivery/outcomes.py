@@ -112,8 +112,8 @@ def _follows(skill: Skill, attempt: CallAttempt, other: CallAttempt) -> bool:
         glob = str(trigger.get("edit", "")) if skill.id in attempt.stopped_by else ""
         return bool(glob) and any(glob_matches(glob, path) for path in other.paths)
     commands = _acting(other)
-    mendable = "without" in trigger or ("with" in trigger and skill.id in attempt.stopped_by)
-    words = str(trigger.get("command", "")) if mendable else ""
+    correctable = "without" in trigger or ("with" in trigger and skill.id in attempt.stopped_by)
+    words = str(trigger.get("command", "")) if correctable else ""
     if words and any(command_is(command, words) for command in commands):
         return True
     before = _acting(attempt)

@@ -80,13 +80,13 @@ def _counts_by_skill(store: Store, skills: Sequence[Skill]) -> dict[str, dict[st
 
 
 def _counts(records: Iterable[Record]) -> dict[str, int]:
-    standing = in_force(records)
-    votes = counted_votes(standing)
+    counted = in_force(records)
+    votes = counted_votes(counted)
     counts = {
-        "stopped": sum(record.get("times", 1) for record in standing if record.kind == "stopped"),
+        "stopped": sum(record.get("times", 1) for record in counted if record.kind == "stopped"),
         "followed": sum(vote.get("vote") == "helpful" and bool(vote.get("task")) for vote in votes),
-        "ignored": sum(record.kind == "ignored" for record in standing),
-        "repeated": len(set(_repeats(standing))),
+        "ignored": sum(record.kind == "ignored" for record in counted),
+        "repeated": len(set(_repeats(counted))),
     }
     return {name: number for name, number in counts.items() if number}
 

@@ -208,7 +208,9 @@ def _examine_book(checkup: DoctorReport, book: Book) -> None:
     for failure in failures:
         if "hook" in failure["step"] or "worker" in failure["step"]:
             fault = f"{failure['step']} failed: {failure['error']}"
-            checkup.problems.append(Problem(fault, "fix the cause; its next good run clears this"))
+            checkup.problems.append(
+                Problem(fault, "fix the cause; this note goes away once the step succeeds")
+            )
     for name in {each.name for each in book._store.layout.config.includes} - book.layers.keys():
         fault = f"this clone has no copy of the included book {name}"
         checkup.problems.append(Problem(fault, "run `skillbook include`"))

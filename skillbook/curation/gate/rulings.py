@@ -9,7 +9,7 @@ Relation = Literal["same", "correction", "different", "unsure"]
 
 class EarlierLesson(NamedTuple):
     text: str
-    standing: str
+    status: str
     """Such as `rejected: it charges twice`, or `in use`."""
 
 

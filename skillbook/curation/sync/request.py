@@ -141,7 +141,7 @@ class _Request:
                 return replace(result, url=host.create(result.branch, title, text), status="opened")
         except HostError as error:
             logging.getLogger("skillbook").warning(
-                "%s. The branch is pushed; mend that and run this again to send its text", error
+                "%s. The branch is pushed; fix that and run this again to send its text", error
             )
         return replace(result, url=hosted.url if hosted else host.link(result.branch))
 

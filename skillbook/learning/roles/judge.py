@@ -97,8 +97,8 @@ def _numbered(batch: Sequence[Comparison]) -> dict[EarlierLesson, int]:
 def _question(batch: Sequence[Comparison]) -> str:
     numbers = _numbered(batch)
     earlier = (
-        f"Earlier {number}: {quoted(clipped(text, _LONGEST_EARLIER))} ({quoted(standing)})"
-        for (text, standing), number in numbers.items()
+        f"Earlier {number}: {quoted(clipped(text, _LONGEST_EARLIER))} ({quoted(status)})"
+        for (text, status), number in numbers.items()
     )
     new = (
         f"New lesson {number}: {quoted(text)}\n"
