@@ -6,6 +6,7 @@ from typing import Literal
 from skillbook.domain.dates import today
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.ids import now, timestamp
+from skillbook.domain.naming import clip
 from skillbook.domain.record import Record, RecordKind
 from skillbook.domain.skill import Skill
 from skillbook.store.catalog import CatalogEntry
@@ -18,6 +19,12 @@ TRIAL_RUNS = 100
 
 def records_of(draft: Draft, entry: CatalogEntry, *kinds: RecordKind) -> list[Record]:
     return [r for r in in_force(draft.ledger.records(entry.skill.id)) if r.kind in kinds]
+
+
+def why_rejected(draft: Draft, skill_id: str) -> str:
+    """The reason given for its latest rejection, cut to fit in a message. It may be empty."""
+    rejections = [r for r in in_force(draft.ledger.records(skill_id)) if r.kind == "reject"]
+    return clip(rejections[-1].get("reason", ""), 300) if rejections else ""
 
 
 def was_declined(draft: Draft, skill_id: str, field: Literal["when", "stop"]) -> bool:

@@ -104,6 +104,11 @@ class Record(NamedTuple):
     def by_person(self) -> bool:
         return self.actor.startswith("person:")
 
+    @property
+    def made_by_undo(self) -> bool:
+        """Whether `undo` wrote this edit. Format 1 stores that only in the reason."""
+        return bool(self.get("reason", "").startswith(f"{UNDO_OF}dlt-"))
+
     def get(self, key: str, default: Any = None) -> Any:
         return self.details.get(key, default)
 

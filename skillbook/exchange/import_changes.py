@@ -13,7 +13,7 @@ from skillbook.domain.delta_parsing import parse_operation
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.holds import HoldReason
 from skillbook.domain.lesson import without_shared_context
-from skillbook.domain.record import UNDO_OF, Record
+from skillbook.domain.record import Record
 from skillbook.domain.result import Result, joined_reasons
 from skillbook.exchange.import_entry import ImportEntry, ImportResult
 from skillbook.exchange.import_history import ImportHistory, answer_repeat, key_of
@@ -206,9 +206,7 @@ class RuleChanges:
         as_rule = ImportEntry(source="", fields={"content": self._draft.entry(skill_id).skill.body})
         if self._history.skill_by_key.get(self._key(as_rule)) == skill_id:
             return False
-        records = (
-            r for r in self._records(skill_id) if not r.get("reason", "").startswith(UNDO_OF)
-        )
+        records = (r for r in self._records(skill_id) if not r.made_by_undo)
         edits = [r for r in records if r.kind == "combine" or "body" in r.get("changes", ())]
         return bool(edits) and edits[-1].get("source") != "imported"
 

@@ -4,9 +4,9 @@ import hashlib
 import json
 from collections.abc import Iterator
 
+from skillbook.curation.facts import why_rejected
 from skillbook.domain.actor import Audience
 from skillbook.domain.derived_state import in_force
-from skillbook.domain.naming import clip
 from skillbook.domain.record import Record, RecordKind, parse_records
 from skillbook.domain.result import Result
 from skillbook.exchange.import_entry import Counters, ImportEntry
@@ -121,8 +121,7 @@ def answer_repeat(draft: Draft, skill_id: str) -> Result:
     if not draft.actor.sees(Audience.of(skill)):
         return Result("add", "duplicate", None, "it was imported before")
     if skill.state == "rejected":
-        rejections = [r for r in in_force(draft.ledger.records(skill_id)) if r.kind == "reject"]
-        why = clip(rejections[-1].get("reason", ""), 300) if rejections else ""
+        why = why_rejected(draft, skill_id)
         reason = f"it repeats the tombstone {skill_id}" + (why and f" (rejected because: {why})")
         return Result("add", "blocked", skill_id, reason, skill.name)
     since = ", and is in the archive" if skill.state == "archived" else ""

@@ -162,7 +162,7 @@ class ImportPlan:
             folder = posixpath.dirname(skill.path)
             self._draft.record(skill.id, "archive", cause="inactive", reason=reason, path=folder)
             notes = (*notes, "it is inactive in its source, so it goes to the archive")
-        return Result("add", "applied", skill.id, "; ".join(notes) or None, skill.name)
+        return Result("add", "applied", skill.id, joined_reasons(*notes), skill.name)
 
     def _count(self, skill_id: str, entry: ImportEntry) -> _EntriesOfSkill:
         entries = self._by_skill.setdefault(skill_id, _EntriesOfSkill())

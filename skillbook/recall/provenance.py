@@ -6,7 +6,7 @@ from typing import Any
 
 from skillbook.domain.actor import Actor
 from skillbook.domain.derived_state import EVIDENCE_KINDS, counted_votes, in_force
-from skillbook.domain.record import UNDO_OF, Record, in_order
+from skillbook.domain.record import Record, in_order
 from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.errors import InvalidError
 from skillbook.recall.reader import Reader
@@ -43,7 +43,7 @@ def provenance_of(catalog: Catalog, skill: Skill, reader: Actor) -> Provenance:
     active = in_order([*in_force(own), *inherited])
     counting = {r.id for r in (*counted_votes(active), *(r for r in active if r.kind != "vote"))}
     # The edit by which `undo` puts a text back is retracted at once, yet was not undone.
-    counting |= {r.id for r in own if r.kind == "edit" and r.get("reason", "").startswith(UNDO_OF)}
+    counting |= {r.id for r in own if r.kind == "edit" and r.made_by_undo}
     records = in_order([*own, *inherited])
     if reader.is_agent:
         records = [record for record in records if record.kind in _KINDS_FOR_AGENTS]

@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from skillbook.curation.facts import why_rejected
 from skillbook.curation.gate.duplicate_index import DuplicateIndex, IndexedLesson
 from skillbook.curation.gate.personal_details import personal_detail
 from skillbook.curation.gate.proposal import Proposal, Verdict
@@ -15,7 +16,7 @@ from skillbook.domain.contained_wording import texts_in, texts_in_file
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.holds import HoldCode, HoldReason
 from skillbook.domain.naming import clip
-from skillbook.domain.record import Record, RecordKind
+from skillbook.domain.record import Record
 from skillbook.domain.skill import PERSONAL
 from skillbook.store.draft import Draft
 from skillbook.store.purging.notes import holds_purged_text
@@ -299,7 +300,7 @@ class Gate:
 
     def _matters(self, known: IndexedLesson, proposal: Proposal) -> bool:
         if known.state == "archived":
-            archival = self._latest(known, "archive")
+            archival = self._last_archival(known)
             return not (archival and archival.get("cause") in ("undo", "revert", "moved"))
         return known.unwanted or (
             known.state == "live" and known.audience.covers(proposal.audience)
@@ -307,13 +308,13 @@ class Gate:
 
     def _successor(self, known: IndexedLesson) -> IndexedLesson:
         """The skill that this one was combined into, or itself."""
-        archival = self._latest(known, "archive") if known.state == "archived" else None
+        archival = self._last_archival(known) if known.state == "archived" else None
         into = archival.get("into") if archival else None
         return self._index.get(into) if into and self._draft.exists(into) else known
 
-    def _latest(self, known: IndexedLesson, kind: RecordKind) -> Record | None:
+    def _last_archival(self, known: IndexedLesson) -> Record | None:
         records = in_force(self._draft.ledger.records(known.id))
-        return next((record for record in reversed(records) if record.kind == kind), None)
+        return next((record for record in reversed(records) if record.kind == "archive"), None)
 
     def _describe(self, known: IndexedLesson) -> str:
         what = "skill" if known.state == "live" else f"{known.state} lesson"
@@ -323,7 +324,6 @@ class Gate:
         name = f"{known.id} of the {layer} book" if layer else known.id
         if known.state != "rejected":
             return f"the {what} {name}"
-        rejection = self._latest(known, "reject")
-        why = clip(rejection.get("reason", ""), 300) if rejection else ""
-        why = "" if layer == PERSONAL else why  # This may be written in the project's inbox.
+        # This may be written in the project's inbox.
+        why = "" if layer == PERSONAL else why_rejected(self._draft, known.id)
         return f"the tombstone {name}" + (f" (rejected because: {why})" if why else "")

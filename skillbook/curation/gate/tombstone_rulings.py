@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
+from skillbook.curation.facts import why_rejected
 from skillbook.curation.gate.duplicate_index import DuplicateIndex, IndexedLesson
 from skillbook.curation.gate.proposal import Proposal
 from skillbook.curation.gate.rulings import Comparison, EarlierLesson, Ruling, Rulings
 from skillbook.domain.actor import Audience
-from skillbook.domain.derived_state import in_force
-from skillbook.domain.naming import clip
 from skillbook.errors import EmbedderError
 from skillbook.recall.search.embedder import Matrix
 from skillbook.recall.search.vectors import VectorCache
@@ -87,8 +86,5 @@ class TombstoneRulings:
     def _as_shown(self, known: IndexedLesson) -> EarlierLesson:
         if known.state == "disputed":
             return EarlierLesson(known.lesson.text, "withdrawn, because it did harm")
-        records = in_force(self._draft.ledger.records(known.id))
-        why = next((r.get("reason") for r in reversed(records) if r.kind == "reject"), None)
-        return EarlierLesson(
-            known.lesson.text, f"rejected: {clip(why, 300)}" if why else "rejected"
-        )
+        why = why_rejected(self._draft, known.id)
+        return EarlierLesson(known.lesson.text, f"rejected: {why}" if why else "rejected")

@@ -8,7 +8,6 @@ from skillbook.domain.actor import Audience
 from skillbook.domain.derived_state import in_force
 from skillbook.domain.inbox_entry import InboxEntry
 from skillbook.domain.naming import clip, generate_description
-from skillbook.domain.record import UNDO_OF
 from skillbook.domain.skill import Skill
 from skillbook.domain.wording import wording_key
 from skillbook.store.catalog import CatalogEntry
@@ -81,7 +80,7 @@ def was_asked_about(draft: Draft, entry: CatalogEntry, subjects: Sequence[str]) 
     ledger, skill_id = draft.ledger, entry.skill.id
     for record in (*in_force(ledger.records(skill_id)), *ledger.inherited(skill_id)):
         # Undoing a pass of `refine` dismisses its questions, but answers none.
-        undone = record.get("reason", "").startswith(f"{UNDO_OF}dlt-")
+        undone = record.made_by_undo
         asked = "" if undone else str(record.get("held_because", ""))
         if any(subject in asked or subject in record.get("releases", ()) for subject in subjects):
             return True
