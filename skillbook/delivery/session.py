@@ -26,8 +26,6 @@ DECIDING_KINDS = ("start", "shown", "stopped", "deferred")
 _KEPT_CHARACTERS = 2_000
 _KEPT_ITEMS = 20
 _FOR_CALL = "These lessons from earlier work bear on this call:"
-DENIAL_TAG = "<skillbook denied>"
-"""Opens what an agent is given in place of a result, so that no reader takes it for an error."""
 _DENIAL = (
     "This call was not run, because it goes against a lesson from earlier work:\n{}\n"
     "If the lesson does not apply here, the very same call will run when it is sent again."

@@ -12,7 +12,7 @@ from skillbook.book import Book
 from skillbook.delivery.attempts import attempts_in, run_of
 from skillbook.delivery.lessons import prompt_text
 from skillbook.delivery.outcomes import observe
-from skillbook.delivery.session import DENIAL_TAG, Conversation
+from skillbook.delivery.session import Conversation
 from skillbook.domain.ids import new_id
 from skillbook.domain.run import PYTHON_TASK, Run, Step
 from skillbook.domain.skill import Skill
@@ -30,7 +30,7 @@ from skillbook.tasks.briefing import briefing_for
 from skillbook.tasks.queue import QueuedTask
 from skillbook.tasks.tools import TaskTools
 from skillbook.tools.toolbox import DEFAULT_AGENT
-from skillbook.triggers.call import ToolCall
+from skillbook.triggers.call import DENIAL_TAG, ToolCall
 
 if TYPE_CHECKING:
     from skillbook.delivery.session import Event

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
     from skillbook.text.shell import Command
 
+DENIAL_TAG = "<skillbook denied>"
+"""Opens what an agent is given in place of a result, so that no reader takes it for an error."""
+
 _SHELL_TOOLS = (
     *("bash", "sh", "shell", "powershell", "terminal", "local_shell", "shell_command"),
     *("exec_command", "execute_bash", "execute_command", "run_command", "run_shell_command"),

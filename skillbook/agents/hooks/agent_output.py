@@ -4,7 +4,7 @@ import json
 import re
 
 from skillbook.agents.hooks.event import HookEvent, HookReply
-from skillbook.delivery.session import DENIAL_TAG
+from skillbook.triggers.call import DENIAL_TAG
 
 Output = dict[str, object]
 

@@ -5,13 +5,13 @@ import re
 from pathlib import Path
 from typing import Any, Literal
 
-from skillbook.delivery.session import DENIAL_TAG
 from skillbook.domain.run import SESSION_FORMATS, Run, Step, Via, map_strings
 from skillbook.errors import InvalidError
 from skillbook.learning.traces.outcome import Outcome, last_check, status_named
 from skillbook.learning.traces.results import unwrapped
 from skillbook.learning.traces.steps import Steps
 from skillbook.learning.traces.text import cleaned, clipped, decoded, mapping, text_of
+from skillbook.triggers.call import DENIAL_TAG
 
 _TEXT_LIMIT = 16_000
 # Once a run holds this much text, later steps keep little more than an error needs.
