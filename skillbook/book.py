@@ -260,7 +260,7 @@ class Book:
 
         repository, spent = self._store.repository, SpendingLog(self.path).in_all().tokens
         delivered = Tally(self.path, repository).entries() if repository else ()
-        return stats(self._reader.alone, top=top, delivered=delivered, tokens_spent=spent)
+        return stats(self._reader, top=top, delivered=delivered, tokens_spent=spent)
 
     def runs(self) -> builtins.list[RunNote]:
         """The runs that the book has learned from, newest first."""

@@ -104,8 +104,11 @@ def uninstall(
 
     report = uninstall(_target(user), HOSTS[agent], dry_run=dry_run)
     if not report.changes:
-        where, other = ("for the user", "drop") if user else ("in this project", "add")
-        report.notes.append(f"{agent} is not set up {where}. For the other scope, {other} --user.")
+        report.notes.append(
+            f"{agent} is not set up for all your projects. For this project, leave out --user."
+            if user
+            else f"{agent} is not set up in this project. If it is set up for all, add --user."
+        )
     _show(report, as_json)
 
 

@@ -94,8 +94,9 @@ def _next_steps(report: "PurgeReport", in_tree: bool) -> list[str]:
         remedy = "only the project's owners can rewrite that" if in_tree else "--history removes it"
         return [
             _ROTATE,
-            f"Git's history still holds the text; {remedy}.",
-            "Run `skillbook sync`. Other clones drop the text when they next sync.",
+            f"If the text was ever committed, git's history still holds it; {remedy}.",
+            "If the book is shared, run `skillbook sync`. Other clones drop the text when they "
+            "next sync.",
         ]
     publish = ["Publish the rewritten history, and any tags, with a force push:"]
     return [

@@ -4,12 +4,17 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from skillbook.domain.derived_state import counted_votes, in_force
+from skillbook.domain.ids import is_usable_id
 from skillbook.domain.record import Record, parse_records
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PERSONAL, Skill
 from skillbook.store.parse_cache import ParseCache
 from skillbook.store.store import Store
+
+if TYPE_CHECKING:
+    from skillbook.recall.reader import Reader
 
 Delivered = tuple[int, str, int, list[str]]
 """A time, a session, the tokens that a hook added to it, and the lessons that fired."""
@@ -40,9 +45,11 @@ class Benefit:
     """What models were sent and wrote, to learn for this book."""
 
 
-def benefit_of(
-    store: Store, skills: Sequence[Skill], delivered: Iterable[Delivered], tokens_spent: int
-) -> Benefit:
+def benefit_of(reader: "Reader", delivered: Iterable[Delivered], tokens_spent: int) -> Benefit:
+    """With what is queued, and with what the project has recorded of included lessons."""
+    store = reader.store.with_queue() if reader.layered else reader.store
+    known = reader.skills("live" if reader.actor.is_agent else "all")
+    skills = [s for s in known if s.layer != PERSONAL or s.layer == store.layer]
     counts, delivered = _counts_by_skill(store, skills), list(delivered)
     total = sum(map(Counter, counts.values()), Counter[str]())
     fired = {skill_id for *_, ids in delivered for skill_id in ids}
@@ -67,7 +74,7 @@ def comes_at_calls(skill: Skill) -> bool:
 def _counts_by_skill(store: Store, skills: Sequence[Skill]) -> dict[str, dict[str, int]]:
     catalog = store.catalog()
     index = _count_index(store.local_folder / "benefit") if store.repository else ParseCache(None)
-    ids = {catalog.layout.evidence(s.id): s.id for s in skills if s.id in catalog.entries}
+    ids = {catalog.layout.evidence(s.id): s.id for s in skills if is_usable_id(s.id)}
 
     def parse(path: str) -> dict[str, int]:
         return _counts(parse_records(catalog.layout.read(path) or b"")[0])

@@ -88,6 +88,8 @@ class RunNote:
 def stats(
     reader: Reader, *, top: int = 5, delivered: Iterable[Delivered] = (), tokens_spent: int = 0
 ) -> Stats:
+    """The figures are of this book alone, but its lessons' benefit is of all that it records."""
+    benefit, reader = benefit_of(reader, delivered, tokens_spent), reader.alone
     catalog, live = reader.store.catalog(), reader.skills()
     known = live if reader.actor.is_agent else reader.skills("all")
     statuses, states = Counter(s.status for s in live), Counter(s.state for s in known)
@@ -115,7 +117,7 @@ def stats(
         most_effective=most,
         least_effective=least,
         runs={"total": outcomes.total(), **{key: outcomes[key] for key in ("success", "failed")}},
-        benefit=benefit_of(reader.store, known, delivered, tokens_spent),
+        benefit=benefit,
     )
 
 

@@ -151,6 +151,8 @@ def _config(settings: dict[str, Any], path: Path) -> Config:
             f"this book has format {version}, and this skillbook reads up to {FORMAT}; "
             "upgrade skillbook"
         )
+    if version is not None and not isinstance(version, int | float):
+        raise ValueError(f"format must be a number; write `format = {FORMAT}`, with no quotes")
     if version != FORMAT:
         raise ValueError(
             f"it does not say which format the book has; put `format = {FORMAT}` first"
@@ -165,8 +167,10 @@ def _config(settings: dict[str, Any], path: Path) -> Config:
         logging.getLogger("skillbook").warning(
             "%s: %r is not a setting and has no effect; check its spelling", path, key
         )
+    if not (trunk := _value(settings, "trunk", "main").strip()):
+        raise ValueError('trunk is empty; name the main branch, as in `trunk = "main"`')
     return Config(
-        trunk=_value(settings, "trunk", "main"),
+        trunk=trunk,
         skills=tuple(map(_folder, _strings(settings, "skills"))) or ("skills",),
         data=_folder(_value(settings, "data", ".")),
         in_tree=_value(settings, "in_tree", False),

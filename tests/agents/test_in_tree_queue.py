@@ -127,3 +127,13 @@ def test_reports_that_the_first_release_queued_are_taken_in(book, session, git):
     session().end()
     assert [item.proposed.body for item in book.review()] == [UTC] and not outbox.waiting(book)
     assert UTC not in git(book.path, "log", "-p")
+
+
+def test_stats_count_a_stop_that_is_still_queued(book, session):
+    book.add("Use pnpm here, never npm.", when=[{"command": "npm"}], stop=True)
+    today = session()
+    today.run("npm install")
+    today.run("pnpm install")
+    today.end()
+    benefit = book.stats().benefit
+    assert (benefit.stopped, benefit.followed) == (1, 1)

@@ -86,3 +86,20 @@ def test_an_export_starts_with_its_frontmatter(book, cli, tmp_path, start):
     assert "byte order mark or blank lines" in cli("commit", cwd=book.path).err
     book.export("zip", path=tmp_path / "out.zip")
     assert zipfile.ZipFile(tmp_path / "out.zip").read("tides/SKILL.md").startswith(b"---\n")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [("format = 1", 'format = "1"', "with no quotes"), ('"main"', '""', "trunk is empty")],
+)
+def test_a_slip_in_the_settings_is_named(cli, book, old, new, cause):
+    settings = book.path / "skillbook.toml"
+    settings.write_text(settings.read_text().replace(old, new))
+    assert cause in cli("list", cwd=book.path).err
+
+
+def test_merge_says_when_the_trunk_was_renamed(cli, book, git):
+    git(book.path, "switch", "-c", "work")
+    assert cli("merge", cwd=book.path).err == ""
+    git(book.path, "branch", "-m", "main", "master")
+    assert "there is no branch 'main'" in cli("merge", cwd=book.path).err

@@ -327,3 +327,10 @@ def test_a_projects_decisions_on_an_included_lesson_are_shown_and_proposed(book,
     request = other.sync(request=True).request
     git(book.path, "pull", "--no-rebase", "origin", request.branch)
     assert served(book) == {JITTER: "project"}
+
+
+def test_the_projects_own_votes_on_an_included_lesson_count_as_its_benefit(book, company, rule):
+    company.vote(rule, "helpful", task="elsewhere")
+    book.include(update=True)
+    book.vote(rule, "helpful", task="here")
+    assert book.stats().benefit.followed == 1

@@ -42,7 +42,7 @@ def _forget_model(target: InstallTarget, report: InstallReport) -> None:
     name = load_user_settings().model_for(book) if book or target.user_wide else None
     if name:
         report.changes.append(
-            InstallChange("update", str(settings_file()), f"forget the model {name}")
+            InstallChange("update", str(settings_file()), f"forget your choice of model: {name}")
         )
         if not report.dry_run:
             save_model(book, None)

@@ -326,4 +326,6 @@ class Gate:
             return f"the {what} {name}"
         # This may be written in the project's inbox.
         why = "" if layer == PERSONAL else why_rejected(self._draft, known.id)
+        if layer and self._draft.catalog.ledger.derived_state(known.id).rejections:
+            name = known.id  # It was this project that rejected it, and not the other book.
         return f"the tombstone {name}" + (f" (rejected because: {why})" if why else "")

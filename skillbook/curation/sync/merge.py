@@ -1,5 +1,6 @@
 """Merge a revision, finish a merge that git has begun, or tidy up after plain git merges."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from skillbook.store.history import commit_message, safe_name
 from skillbook.store.merge import checkout
 from skillbook.store.merge.sides import Files, MergeSides, ThreeWay, changed, merge_in_progress
 from skillbook.store.merge.trees import MergedTree, TreeMerge
+from skillbook.store.store import Store
 
 _NO_FILES: Files = {}
 
@@ -30,12 +32,25 @@ def merge(writer: Writer, ref: str | None = None) -> MergeResult:
         if ref is None and (stopped := merge_in_progress(git)):
             return merger.finish(*stopped)
         writer.store.refuse_if_unwritable()
+        _warn_of_missing_trunk(writer.store)
         if ref is None:
             return merger.tidy()
         commit = git.resolve(ref)
         if commit is None:
             raise NotFoundError(f"{ref!r} is no branch or commit of {git.root}; fetch it first")
         return merger.merge(commit, ref)
+
+
+def _warn_of_missing_trunk(store: Store) -> None:
+    """After a branch is renamed, votes would wait for a trunk that never comes."""
+    git, config = store.git, store.layout.config
+    names = (config.trunk, f"origin/{config.trunk}")
+    if not (config.is_trunk(checkout.current_branch(git)) or any(map(git.resolve, names))):
+        logging.getLogger("skillbook").warning(
+            "votes are added up only on the trunk, and there is no branch %r; set `trunk` in "
+            "skillbook.toml to the name of your main branch",
+            config.trunk,
+        )
 
 
 class Merger:
