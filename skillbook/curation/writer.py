@@ -161,7 +161,8 @@ class LockedWriter:
             shared = [r for r in results if r.layer != PERSONAL or context.store.layer == PERSONAL]
             parts = [(self, context.draft, replace(planned, results=shared))]
             if opened := context.opened_personal:
-                private = PlanResult([r for r in results if r.layer == PERSONAL])
+                subject = planned.subject if op == "undo" else None  # It names the delta.
+                private = PlanResult([r for r in results if r.layer == PERSONAL], subject)
                 # A crash in between must lose no lesson: a run is noted, and a skill that moves
                 # leaves its old place, only after the other book has it.
                 moves_here = opened.draft.touched.keys() & context.draft.rewrites.keys()

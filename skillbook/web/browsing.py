@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from starlette.responses import Response
 
+from skillbook.book import Book
 from skillbook.domain.skill import Skill
 from skillbook.recall.provenance import Provenance
 from skillbook.recall.reader import filter_skills
@@ -30,7 +32,7 @@ def skills(request: PageRequest) -> Response:
     state = request["state"] or "live"
     found = everything = request.book.list(state=state)
     section, tag, status = (request[name] or None for name in ("section", "tag", "status"))
-    if status in ("pinned", "stop"):
+    if status in ("pinned", "stop", "stale"):
         found = request.book.list(state=state, section=section, tag=tag)
         found = [skill for skill in found if getattr(skill, status)]
     elif status == "disputed" and not request["state"]:
@@ -39,6 +41,7 @@ def skills(request: PageRequest) -> Response:
         found = filter_skills(filter(None, disputed), section, tag)
     elif section or tag or status:
         found = request.book.list(state=state, section=section, tag=tag, status=status)
+    found = [skill for skill in found if request["layer"] in ("", skill.layer)]
     query, partial = request["q"].strip(), False
     if query and state in ("live", "all"):
         found, partial = request.app.search.among(found, query, section, tag)
@@ -53,12 +56,19 @@ def skills(request: PageRequest) -> Response:
         partial=partial,
         page=page,
         matches=[why_found(query, texts_of(skill)) for skill in page.items],
+        layers=[(name, name) for name in request.book.layers],
+        stale=sum(bool(skill.stale) for skill in everything) if state == "live" else 0,
         sections=[(section, section) for section in sorted(sections)],
     )
 
 
+def story_of(book: Book, ref: str) -> Provenance:
+    """`why` alone does not say what is stale."""
+    return replace(book.why(ref), skill=book.get(ref, any_state=True))
+
+
 def skill(request: PageRequest) -> Response:
-    story = request.book.why(request["id"])
+    story = story_of(request.book, request["id"])
     return request.render(
         "skill.html",
         skill=story.skill,

@@ -7,7 +7,8 @@ from typing import Any
 from starlette.responses import Response
 
 from skillbook.book import Book
-from skillbook.domain.skill import Skill
+from skillbook.curation.review.items import ReviewItem
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.domain.triggers import parse_triggers
 from skillbook.errors import InvalidError, NotFoundError, SkillbookError
 from skillbook.web.actions import approve_as_seen, notice_of, waiting_item
@@ -26,6 +27,7 @@ class _EditTarget:
     version: str
     fields: tuple[str, ...] = _FIELDS
     stale: bool = False
+    item: ReviewItem | None = None
 
 
 def editor(request: PageRequest) -> Response:
@@ -45,7 +47,7 @@ def save(request: PageRequest) -> Response:
         sent = sent | _trigger_fields(edits)
         item = waiting_item(request) if request["held"] else None
         if request["held"]:
-            delta = approve_as_seen(request, **sent)
+            delta = approve_as_seen(request, item, **sent)
         else:
             version = request["version"] or "none"
             delta = request.book.update(request["id"], None, if_version=version, **sent)
@@ -53,7 +55,8 @@ def save(request: PageRequest) -> Response:
         return _refused(request, typed, edits, str(error))
     if not delta.ok or (delta.outcome == "duplicate" and not item):
         return _refused(request, typed, edits, delta.results[0].reason or "")
-    return request.go_back(notice_of("approve" if request["held"] else "save", delta, item))
+    action = "approve" if request["held"] else "save"
+    return request.go_back(notice_of(action, delta, item, request["keep"]))
 
 
 def _trigger_fields(edits: dict[str, Any]) -> dict[str, Any]:
@@ -98,13 +101,18 @@ def _subject(book: Book, ref: str, held: bool) -> _EditTarget:
         skill = book.get(ref, any_state=True)
         if skill.state != "live":
             raise InvalidError(f"{skill.name} is {skill.state}; restore it before you edit it")
+        if skill.layer not in (PROJECT, PERSONAL):
+            raise InvalidError(
+                f"{skill.name} is in the included book {skill.layer}, which is read-only; "
+                "copy it to the project from its page"
+            )
         return _EditTarget(skill, skill, skill.version)
     item = next((item for item in book.review() if item.id == ref), None)
     if not (item and item.proposed):
         raise NotFoundError(f"no text waits in the inbox as {ref!r}; it may have been reviewed")
     # Of a folder that was held whole, approval takes only a new body.
     fields = _FIELDS[:1] if item.files else _FIELDS
-    return _EditTarget(item.proposed, item.skill, item.version, fields, item.stale)
+    return _EditTarget(item.proposed, item.skill, item.version, fields, item.stale, item)
 
 
 def _stored(skill: Skill, name: str) -> str:

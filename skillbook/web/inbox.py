@@ -7,6 +7,7 @@ from starlette.responses import Response
 from skillbook.book import Book
 from skillbook.curation.review.items import ReviewItem
 from skillbook.errors import SkillbookError
+from skillbook.web.browsing import story_of
 from skillbook.web.request import PageRequest
 
 _ENTRIES_A_PAGE = 20
@@ -25,8 +26,10 @@ def show(request: PageRequest) -> Response:
 
 
 def new_lessons(request: PageRequest) -> Response:
-    page = request.page_of(request.book.unreviewed(), _ENTRIES_A_PAGE)
-    stories = [request.book.why(skill.id) for skill in page.items]
+    book = request.book
+    in_inbox = {item.proposed.id for item in book.review() if item.queued and item.proposed}
+    page = request.page_of([s for s in book.unreviewed() if s.id not in in_inbox], _ENTRIES_A_PAGE)
+    stories = [story_of(book, skill.id) for skill in page.items]
     return request.render("new.html", page=page, stories=stories)
 
 

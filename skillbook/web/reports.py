@@ -1,7 +1,12 @@
 """The pages that list runs, sessions, features, statistics and commits."""
 
+from datetime import datetime
+from heapq import merge
+
 from starlette.responses import Response
 
+from skillbook.book import Book
+from skillbook.domain.skill import PERSONAL
 from skillbook.store.history import LogEntry
 from skillbook.web.request import PageRequest
 from skillbook.web.searching import Words
@@ -48,14 +53,22 @@ def stats(request: PageRequest) -> Response:
 
 
 def log(request: PageRequest) -> Response:
-    commits = request.book.log(request["id"] or None, _MOST_COMMITS)
+    book, ref = request.book, request["id"] or None
+    own, folder = book.log(ref, _MOST_COMMITS), book.layers.get(PERSONAL, book.path)
+    personal = [] if ref or folder == book.path else Book.open(folder).log(None, _MOST_COMMITS)
+    both = merge(own, personal, key=lambda entry: datetime.fromisoformat(entry.at), reverse=True)
+    commits = list(both)[:_MOST_COMMITS]
     # A commit gives only a name, which a skill may share with the tombstone of a change to it.
     skills = sorted(request.book.list(state="all"), key=lambda skill: skill.state == "live")
     return request.render(
         "log.html",
         skills={name: skill for skill in skills for name in (skill.name, skill.id)},
         deltas={entry.delta: entry for entry in commits if entry.delta},
-        undone=_undone(commits),
+        undone=_undone(own) | _undone(personal),
+        personal={entry.commit for entry in personal},
+        first={
+            log[-1].commit for log in (own, personal) if 0 < len(log) < _MOST_COMMITS and not ref
+        },
         page=request.page_of(commits, _ROWS_A_PAGE),
         skill=request.book.get(request["id"], any_state=True) if request["id"] else None,
         cut=len(commits) == _MOST_COMMITS,

@@ -11,7 +11,9 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from skillbook.book import Book
 from skillbook.curation.review.items import ReviewItem
+from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.errors import SkillbookError
+from skillbook.store.locate import existing_personal_book, personal_book
 from skillbook.web.searching import BackgroundSearch
 from skillbook.web.templating import TEMPLATES, url
 
@@ -62,6 +64,16 @@ class AppState:
         self._waiting = count, time.monotonic() + _COUNT_LASTS_SECONDS
         return count
 
+    def left_out(self) -> list[str]:
+        """The layers that agents should get, but that cannot be read."""
+        try:
+            read = self.book.layers
+            included = self.book.include(dry_run=True).books if PROJECT in read else ()
+        except (SkillbookError, OSError):
+            return []
+        wanted = [PERSONAL] * bool(existing_personal_book()) + [book.name for book in included]
+        return [name for name in wanted if name not in read]
+
     def changed(self) -> None:
         self._waiting = None
 
@@ -99,6 +111,8 @@ class PageRequest:
             "query": query,
             "here": url(self.path, query),
             "waiting": self.app.waiting(),
+            "left_out": self.app.left_out(),
+            "can_move": personal_book() not in (None, self.book.path),
             "notice": self.app.notices.get(self["notice"]),
         }
         return HTMLResponse(TEMPLATES.get_template(template).render(shared | context), http_status)

@@ -13,11 +13,12 @@ from markupsafe import Markup
 from skillbook.domain.dates import is_valid_on, today
 from skillbook.domain.edits import EDITABLE_FIELDS, changes_between
 from skillbook.domain.naming import clip
-from skillbook.domain.skill import Skill
+from skillbook.domain.skill import PERSONAL, PROJECT, Skill
 from skillbook.text.plural import count
 from skillbook.triggers.derived import triggers_of
 from skillbook.triggers.picking import can_stop
 from skillbook.web.compare import compare, passages
+from skillbook.web.entries import members, other_versions, with_names
 from skillbook.web.excerpts import screened
 from skillbook.web.untrusted import markdown, marked, reveal
 
@@ -97,11 +98,15 @@ TEMPLATES.filters.update(
     when=_when,
     who=_who,
     triggers=triggers_of,
+    members=members,
+    other_versions=other_versions,
+    with_names=with_names,
     clip=clip,
     counted=count,
     number="{:,}".format,
 )
 TEMPLATES.tests["long"] = lambda text: text.count("\n") > 12 or len(text) > 1000
+TEMPLATES.tests["included"] = lambda skill: skill.layer not in (PROJECT, PERSONAL)
 TEMPLATES.tests["able_to_stop"] = lambda skill: any(map(can_stop, skill.when))
 TEMPLATES.tests["in_force"] = lambda skill: is_valid_on(
     today(), skill.valid_from, skill.valid_until

@@ -96,14 +96,43 @@ def test_a_new_skill_gets_an_id_and_keeps_every_other_byte(book, git, start, new
 def test_undo_says_what_it_cannot_take_back(book):
     main = write(book, "skills/pin/SKILL.md", text_of("pin"))
     book.commit()
-    write(book, "skills/pin/notes.md", "one")
+    edit(main, "name: pin", "license: MIT\nname: pin")
     undone = book.undo(book.commit().delta)
     assert (outcomes(undone), undone.commit) == ([("undo", "blocked")], None)
-    write(book, "skills/pin/notes.md", "two")
+    edit(main, "MIT", "ISC")
     edit(main, "every", "each")
     undone = book.undo(book.commit().delta)
-    assert "notes.md stays" in undone.results[0].reason
+    assert "license stays" in undone.results[0].reason
     assert "every" in book.get("pin").body
+
+
+@pytest.mark.parametrize("held", [False, True])
+def test_undo_puts_bundled_files_back(book, git, held):
+    def files():
+        return {name: book.get_file("pin", name) for name in book.get("pin").files}
+
+    main = write(book, "skills/pin/SKILL.md", text_of("pin"))
+    write(book, "skills/pin/notes.md", "one")
+    gone = write(book, "skills/pin/run.sh", "true")
+    book.commit()
+    before = files()
+    gone.unlink()
+    write(book, "skills/pin/notes.md", "two")
+    write(book, "skills/pin/docs/new.md", "new")
+    if held:
+        edit(main, "every", "@notes.md and every")
+    done = book.commit()
+    done = book.approve(done.id) if held else done
+    after = files()
+    undone = book.undo(done.delta)
+    assert (files(), len(book.review())) == (before, held) and before != after
+    book.undo(undone.delta)
+    assert (files(), git(book.path, "status", "--porcelain")) == (after, "")
+    write(book, "skills/pin/notes.md", "three")
+    third = book.commit()
+    write(book, "skills/pin/notes.md", "four")
+    book.commit()
+    assert "changed again since" in book.undo(third.delta).results[0].reason
 
 
 def test_an_edit_keeps_its_id_and_votes_and_can_be_undone(anywhere, settled):

@@ -99,6 +99,12 @@ def page(browser, site):
 
 
 @pytest.fixture
+def visit(site, page):
+    page.goto(site.server.url)
+    return page.goto
+
+
+@pytest.fixture
 def review_everything(book, git):
     """A function that, from then on, has every new or changed text held."""
 

@@ -15,12 +15,6 @@ PHONE = {"width": 375, "height": 667}
 
 
 @pytest.fixture
-def visit(site, page):
-    page.goto(site.server.url)
-    return page.goto
-
-
-@pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     with closing(FakeServer()) as fake:

@@ -139,13 +139,16 @@ def _operation(group: LessonGroup, skills: list[Skill]) -> dict[str, Any]:
     return op
 
 
+def lacks_most_words(text: str, skill: Skill) -> bool:
+    """Words cannot tell a lost point from a reworded one, so a person is told where to look."""
+    had = terms(skill.lesson.text)
+    return len(had & terms(text)) < _FEW_WORDS * len(had)
+
+
 def _reason(group: LessonGroup, ids: list[str]) -> str:
     """It names every skill, so that its record shows which group a person dismissed."""
     how = "are steps of one procedure" if group.is_procedure else "overlap"
-    # Words cannot tell a lost point from a reworded one, so a person is told where to look.
-    new = terms(group.text)
-    old = {skill.id: terms(skill.lesson.text) for skill in group.skills if skill.id in ids}
-    faint = ", ".join(key for key, had in old.items() if len(had & new) < _FEW_WORDS * len(had))
+    faint = ", ".join(s.id for s in group.skills if s.id in ids and lacks_most_words(group.text, s))
     check = faint and f"check that it keeps the point of {faint}, whose words it mostly lacks; "
     return (
         f"{len(ids)} lessons {how}, and a model wrote one text for them; {check}approve to keep "

@@ -33,6 +33,8 @@ class ReviewItem:
     op: str
     """The operation that is held, or `dispute`."""
     reason: str
+    codes: tuple[str, ...] = ()
+    """Why it is held, for programs: `stale`, `overlap`, `contradiction` and so on."""
     actor: str | None = None
     at: str | None = None
     skill: Skill | None = None
@@ -141,6 +143,7 @@ def _held_item(draft: Draft, entry: InboxEntry) -> ReviewItem:
         id=entry.id,
         op=entry.operation["op"],
         reason=entry.reason,
+        codes=tuple(entry.hold_codes),
         actor=entry.actor,
         at=entry.at,
         skill=skill,

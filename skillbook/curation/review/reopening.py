@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from skillbook.curation.context import WriteContext
 from skillbook.curation.operations.inbox import name_of
+from skillbook.curation.review.earlier_files import files_at
 from skillbook.domain.derived_state import DerivedState, in_force
 from skillbook.domain.ids import timestamp
 from skillbook.domain.inbox_entry import InboxEntry
@@ -78,12 +79,8 @@ def _put_folder_back(context: WriteContext, skill_id: str) -> None:
     commit = draft.layout.state_of(path) and _last_commit_with(git, path)
     if not commit or (draft.layout.root / path).exists():
         raise InvalidError(f"{skill_id} cannot have its folder back; decide it in the inbox")
-    folder = posixpath.dirname(path)
-    files: dict[str, Blob | None] = {
-        name.removeprefix(f"{folder}/"): Blob(git.file_at(commit, name) or b"", file.mode)
-        for name, file in git.tree(commit, [folder]).items()
-        if name != path
-    }
+    files: dict[str, Blob | None] = {**files_at(git, commit, posixpath.dirname(path))}
+    files.pop(posixpath.basename(path), None)
     draft.rewrite(SkillText.parse(git.file_at(commit, path) or b""), path, None, files)
 
 

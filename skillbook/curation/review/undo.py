@@ -6,6 +6,7 @@ from typing import Any
 from skillbook.curation.context import WriteContext, WriteRequest
 from skillbook.curation.operations.apply import apply_one
 from skillbook.curation.review.decisions import dismiss
+from skillbook.curation.review.earlier_files import put_files_back
 from skillbook.curation.review.reopening import follow_records, has_changed_since, made_by_verdicts
 from skillbook.curation.writer import PlanResult, Writer
 from skillbook.domain import change as progress_changes
@@ -35,6 +36,8 @@ def undo_delta(writer: Writer, ref: str) -> DeltaResult:
     def plan(context: WriteContext) -> PlanResult:
         delta = _delta_named(writer.store.git, ref.strip())
         personal = context.personal_catalog
+        if moved := _move_back(context, delta):
+            return PlanResult([moved], f"Undo {delta}")
         books = [context.personal()] if personal and _has(personal, delta) else []
         if not books or _has(context.draft.catalog, delta):
             books.append(context)
@@ -42,6 +45,23 @@ def undo_delta(writer: Writer, ref: str) -> DeltaResult:
         return PlanResult(results, f"Undo {delta}")
 
     return writer.write("undo", plan)
+
+
+def _move_back(context: WriteContext, delta: str) -> Result | None:
+    """None unless all that the delta did was to move one skill to another layer."""
+    catalogs = filter(None, (context.draft.catalog, context.personal_catalog))
+    found = [(c, r) for c in catalogs for r in c.ledger.of_delta(delta) if r.kind != "retract"]
+    if len(found) != 1 or found[0][1].get("cause") != "moved":
+        return None
+    home, record = found[0]
+    left = home.entries.get(record.skill)
+    if not left or left.skill.state == "live":
+        return Result(
+            "undo", "duplicate", record.skill, "it is back already", left and left.skill.name
+        )
+    scope = {"layer": home.layer, "about": left.skill.about, "machine": left.skill.machine}
+    update = _update(record.skill, UNDO_OF + delta, scope)
+    return replace(apply_one(context, update, WriteRequest(context.draft.actor)), op="undo")
 
 
 def _has(catalog: Catalog, delta: str) -> bool:
@@ -115,16 +135,19 @@ def _undo_skill(
         entry = draft.entry(skill_id)
         path = entry.folder if entry.written.state == "live" else None
         draft.record(skill_id, "archive", cause="undo", undoes=delta, path=path)
-    left = None if added else _beyond_undo(records)
-    if left and all(_is_all_beyond_undo(record) for record in records):
+    edits = [r.get("changes", {}) for r in records if r.kind == "edit" and name and not added]
+    for changes in reversed(edits):
+        fields = fields_before(draft.entry(skill_id).skill, changes)
+        update = _update(skill_id, UNDO_OF + delta, fields)
+        result = apply_one(context, update, WriteRequest(draft.actor, reviewed=True))
+        if result.outcome == "blocked":
+            raise InvalidError(f"{name} cannot have its old text back: {result.reason}")
+    files, keys = ([n for changes in edits for n in changes.get(part, ())] for part in _ONLY_NAMED)
+    if files and put_files_back(context, skill_id, delta, files):
+        files = []
+    left = _beyond_undo([*files, *keys])
+    if left and len(edits) == len(records) and skill_id not in draft.rewrites:
         return Result("undo", "blocked", skill_id, left, name)
-    for record in reversed(records):
-        if record.kind == "edit" and name and not added:
-            fields = fields_before(draft.entry(skill_id).skill, record.get("changes", {}))
-            update = _update(skill_id, UNDO_OF + delta, fields)
-            result = apply_one(context, update, WriteRequest(draft.actor, reviewed=True))
-            if result.outcome == "blocked":
-                raise InvalidError(f"{name} cannot have its old text back: {result.reason}")
     targets = [record.id for record in records if record.kind not in _LASTING]
     # Whoever puts an old text back has neither written it nor vouched for it.
     targets += [r.id for r in draft.ledger.added.get(skill_id, ()) if r.kind == "edit"]
@@ -152,19 +175,13 @@ def _with_files(context: WriteContext, result: Result, before: DerivedState) -> 
     return replace(result, name=name, reason=joined_reasons(*notes))
 
 
-def _beyond_undo(records: list[Record]) -> str | None:
-    edits = [record.get("changes", {}) for record in records if record.kind == "edit"]
-    names = [name for changes in edits for part in _ONLY_NAMED for name in changes.get(part, ())]
+def _beyond_undo(names: list[str]) -> str | None:
     if not names:
         return None
     return (
         f"the change to {', '.join(names)} stays, since only git has what was there before; "
         "put that back by hand, then run `skillbook commit`"
     )
-
-
-def _is_all_beyond_undo(record: Record) -> bool:
-    return record.kind == "edit" and record.get("changes", {}).keys() <= {*_ONLY_NAMED}
 
 
 def _update(skill_id: str, reason: str, fields: dict[str, Any]) -> Update:
