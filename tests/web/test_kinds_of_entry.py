@@ -66,7 +66,7 @@ def test_an_included_lesson_is_read_only_but_takes_votes_and_a_rejection(
 
 @pytest.mark.parametrize("both_live", [False, True])
 def test_a_key_says_which_of_two_lessons_stays(book, page, visit, both_live):
-    old, new = ("Always squash commits.", "Never squash commits.") if both_live else (OLD, NEW)
+    old, new = ("Use npm", "Use pnpm") if both_live else (OLD, NEW)
     book.add(old)
     (book if both_live else book.as_agent("coder")).add(new)
     if both_live:
