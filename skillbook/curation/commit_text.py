@@ -14,6 +14,9 @@ _NOUNS = {"cast": "vote", **dict.fromkeys(("set", "append", "increment"), "value
 
 def subject_of(draft: Draft, results: Sequence[Result]) -> str:
     results = _valid(results)
+    moved = [r for own in draft.ledger.added.values() for r in own if r.get("cause") == "moved"]
+    if len(moved) == 1 and not results:  # The result belongs to the book that it went to.
+        return f"Move {safe_name(draft.entry(moved[0].skill).skill.name)} to another layer"
     if len(results) != 1:
         return summary(results).capitalize()
     result = results[0]

@@ -1,6 +1,7 @@
 """The handler for buttons such as approve, reject and undo, and the notice of what each did."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, cast
 
 from starlette.responses import Response
@@ -9,7 +10,7 @@ from skillbook.curation.review.items import ReviewItem
 from skillbook.domain.inbox_entry import Keep
 from skillbook.domain.result import DeltaResult, Result
 from skillbook.errors import InvalidError, SkillbookError
-from skillbook.web.entries import other_versions, with_names
+from skillbook.web.entries import other_versions
 from skillbook.web.request import Notice, PageRequest
 
 _MOST_NAMES = 3
@@ -27,6 +28,7 @@ _DONE = {
     "helpful": "Voted helpful on",
     "harmful": "Voted harmful on",
     "project": "The project's book now has",
+    "copy": "The project's book now has",
     "personal": "Your personal book now has",
     "save": "Saved",
     "undo": "Undid the change to",
@@ -49,6 +51,7 @@ def act(request: PageRequest) -> Response:
         "helpful": lambda: book.vote(ref, "helpful", task=_VOTED_HERE),
         "harmful": lambda: book.vote(ref, "harmful", task=_VOTED_HERE),
         "project": lambda: book.update(ref, layer="project", if_version=version),
+        "copy": lambda: book.update(ref, layer="project", if_version=version),
         "personal": lambda: book.update(ref, layer="personal", if_version=version),
         "undo": lambda: book.undo(ref),
     }
@@ -59,6 +62,8 @@ def act(request: PageRequest) -> Response:
         notice = notice_of(action, calls[action](), item, request["keep"])
     except SkillbookError as error:
         notice = Notice(f"Nothing was changed: {error}", ok=False)
+    if action == "personal" and notice.delta and book.log(limit=1)[0].delta != notice.delta:
+        notice = replace(notice, delta=None)  # It was only queued here, which has no undo.
     if action == "undo" and notice.ok:
         request.app.forget_notices_of(ref)
     if reason and not notice.ok:
@@ -91,21 +96,25 @@ def notice_of(
     name = _names(delta.results)
     remark = f": {result.reason}" if result.reason and not others else ""
     if item and item.op != "dispute":
-        text = with_names(_choice(item, result, keep) or _verdict(action, item, result), item)
+        text = _choice(item, result, keep) or _verdict(action, item, result)
     elif result.outcome == "held":
         text = f"The change to {name} waits in the inbox{remark}"
     elif result.outcome == "duplicate" and not others:
         text = f"{name} is unchanged{remark}"
     else:
         text = f"{_DONE[action]} {name}{remark}"
-        text += "".join(f". Of {refusal.name}, {refusal.reason}" for refusal in refusals if others)
-    return Notice(text, commit=delta.commit, delta=None if action == "undo" else delta.delta)
+        noted = refusals or [r for r in delta.results if r.reason][:_MOST_NAMES]
+        text += "".join(f". As for {r.name or r.id}, {r.reason}" for r in noted if others)
+    return Notice(
+        text, commit=delta.commit, delta=None if action in ("undo", "copy") else delta.delta
+    )
 
 
 def _choice(item: ReviewItem, result: Result, keep: str) -> str | None:
     if not (item.newer and item.older and keep and result.outcome == "applied"):
         return None
-    new, old = item.newer.name, item.older.name
+    edited = result.name if result.id == item.newer.id else None
+    new, old = edited or item.newer.name, item.older.name
     if keep == "both":
         return f"Kept both {new} and {old}"
     if keep == "old" and item.op != "archive":

@@ -1,6 +1,5 @@
 """What the page says of an inbox entry that is about several lessons."""
 
-import re
 from typing import NamedTuple
 
 from skillbook.curation.refine.groups import lacks_most_words
@@ -31,9 +30,3 @@ def other_versions(item: ReviewItem) -> str:
     """Of the lessons that a verdict may archive, which the entry's own version leaves out."""
     rivals = (item.older, item.newer) if item.op == "archive" else (item.older,)
     return "-".join(skill.version for skill in (*rivals, *item.others) if skill)
-
-
-def with_names(message: str, item: ReviewItem) -> str:
-    """The message, with names in place of the IDs of the entry's skills."""
-    names = {s.id: s.name for s in (item.proposed, item.skill, item.near, *item.others) if s}
-    return re.sub(r"[\w-]+", lambda word: names.get(word[0], word[0]), message)

@@ -19,6 +19,7 @@ from skillbook.web.templating import TEMPLATES, url
 
 _Item = TypeVar("_Item")
 _OWN_PAGE = re.compile(r"(/[a-z]*)(\?[^#\s]*)?(#[\w-]*)?", re.ASCII)
+_SKILL_ID = re.compile(r"(?<![\w-])\w+-[0-9a-z]{10}(?![\w-])")
 _COUNT_LASTS_SECONDS = 20
 
 
@@ -113,9 +114,21 @@ class PageRequest:
             "waiting": self.app.waiting(),
             "left_out": self.app.left_out(),
             "can_move": personal_book() not in (None, self.book.path),
+            "with_names": self.with_names,
             "notice": self.app.notices.get(self["notice"]),
         }
         return HTMLResponse(TEMPLATES.get_template(template).render(shared | context), http_status)
+
+    def with_names(self, message: str) -> str:
+        """A message of the book's, with each skill's name in place of its ID."""
+
+        def name(found: re.Match[str]) -> str:
+            try:
+                return self.book.get(found[0], any_state=True).name
+            except (SkillbookError, OSError):
+                return found[0]
+
+        return _SKILL_ID.sub(name, message)
 
     @property
     def back(self) -> str:

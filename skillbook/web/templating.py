@@ -18,7 +18,7 @@ from skillbook.text.plural import count
 from skillbook.triggers.derived import triggers_of
 from skillbook.triggers.picking import can_stop
 from skillbook.web.compare import compare, passages
-from skillbook.web.entries import members, other_versions, with_names
+from skillbook.web.entries import members, other_versions
 from skillbook.web.excerpts import screened
 from skillbook.web.untrusted import markdown, marked, reveal
 
@@ -100,7 +100,6 @@ TEMPLATES.filters.update(
     triggers=triggers_of,
     members=members,
     other_versions=other_versions,
-    with_names=with_names,
     clip=clip,
     counted=count,
     number="{:,}".format,

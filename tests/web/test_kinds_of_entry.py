@@ -30,6 +30,10 @@ def test_a_lesson_moves_between_layers_and_back(book, page, visit):
     assert book.get(mine).layer == "project"
     press(page, "u")
     assert book.get(mine) == before
+    visit("/log")
+    expect(
+        page.get_by_role("row").filter(has_text="undone").filter(has_text="Move")
+    ).to_be_visible()
 
 
 def test_the_log_undoes_a_verdict_in_the_personal_book(book, page, visit):

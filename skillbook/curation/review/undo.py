@@ -54,11 +54,10 @@ def _move_back(context: WriteContext, delta: str) -> Result | None:
     if len(found) != 1 or found[0][1].get("cause") != "moved":
         return None
     home, record = found[0]
-    left = home.entries.get(record.skill)
-    if not left or left.skill.state == "live":
-        return Result(
-            "undo", "duplicate", record.skill, "it is back already", left and left.skill.name
-        )
+    if not (left := home.entries.get(record.skill)):
+        return None
+    if left.skill.state == "live":
+        return Result("undo", "duplicate", record.skill, "it is back already", left.skill.name)
     scope = {"layer": home.layer, "about": left.skill.about, "machine": left.skill.machine}
     update = _update(record.skill, UNDO_OF + delta, scope)
     return replace(apply_one(context, update, WriteRequest(context.draft.actor)), op="undo")
