@@ -118,15 +118,33 @@ class Catalog:
             new.stamps.pop(path, None)
             new._openings.pop(path, None)
         new.main_files |= new._read_main_files({p: states[p] for p in changed if p in states})
-        keys = {*self.ledger.unmerged, *new.ledger.unmerged, *self._always_read}
-        for path in changed:
-            skills = (self.main_files.get(path), new.main_files.get(path))
-            keys |= {skill.id or path for skill in skills if skill}
-            keys.add(posixpath.basename(path).removesuffix(".jsonl"))
-        fresh = new._read_entries({key: new.copies[key] for key in keys if key in new.copies})
-        known = self.entries | fresh
-        new.entries = {key: known[key] for key in new.copies}
+        new._take_entries_of(self, changed)
         return new
+
+    def _take_entries_of(self, old: "Catalog", changed: Collection[str]) -> None:
+        had, has = ([c._key_of(path) for path in changed] for c in (old, self))
+        recorded = (posixpath.basename(path).removesuffix(".jsonl") for path in changed)
+        keys = {
+            *had,
+            *has,
+            *recorded,
+            *old.ledger.unmerged,
+            *self.ledger.unmerged,
+            *old._always_read,
+        }
+        in_place = had == has and list(old.main_files) == list(self.main_files)
+        if in_place:  # Grouping them all again would take as long as a search.
+            self.copies = old.copies.copy()
+            for key in filter(None, has):
+                self.copies[key] = [self.main_files[c.path] or c for c in old.copies[key]]
+        entries = old.entries | self._read_entries(
+            {k: self.copies[k] for k in keys if k in self.copies}
+        )
+        self.entries = entries if in_place else {key: entries[key] for key in self.copies}
+
+    def _key_of(self, path: str) -> str:
+        skill = self.main_files.get(path)
+        return (skill.id or path) if skill else ""
 
     def changed_among(self, paths: Iterable[str]) -> set[str]:
         place, stamp_of = self.layout.place, self.stamps.get

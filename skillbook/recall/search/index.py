@@ -68,7 +68,10 @@ class SearchIndex:
         """The documents whose ID or name is the query, or stands in it and is no plain word."""
         text = query.strip().lower()
         labels = {text, *(label for label in _LABEL.findall(text) if "-" in label)}
-        return [at // 2 for at, label in enumerate(self._ids_and_names) if label in labels]
+        if not labels & self._labels:
+            return []
+        rows = enumerate(self.documents)
+        return [row for row, text in rows if text[0].lower() in labels or text[1].lower() in labels]
 
     def tagged(self, query: str) -> list[int]:
         return self._rows_by_tag.get(query.strip().lower(), [])
@@ -92,8 +95,8 @@ class SearchIndex:
         return matrix, np.array(first_rows)
 
     @cached_property
-    def _ids_and_names(self) -> list[str]:
-        return [label.lower() for document in self.documents for label in document[:2]]
+    def _labels(self) -> set[str]:
+        return {label.lower() for document in self.documents for label in document[:2]}
 
     @cached_property
     def _tags(self) -> dict[int, Document]:

@@ -1,7 +1,7 @@
 """Pick out the parts of a query that are worth matching exactly, and find skills that have them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum
 from itertools import islice
 from typing import NamedTuple
@@ -88,18 +88,21 @@ class LiteralIndex:
     def __init__(self, documents: Sequence[Document]) -> None:
         self._texts = [_folded(*document) for document in documents]
 
-    def find(self, literal: str, order: Sequence[int]) -> list[int]:
-        """The first rows in `order` that have the string, up to 25."""
+    def find(self, literal: str, rank: Callable[[int], float]) -> list[int]:
+        """The rows that have the string: up to 25, those of the highest rank."""
         pattern, texts = _Pattern(literal), self._texts
-        rows = (row for row in order if pattern.longest_part in texts[row])
-        return list(islice((row for row in rows if pattern.is_in(texts[row])), _MAX_HITS))
+        rows: Sequence[int] = range(len(texts))
+        for part in pattern.parts:
+            rows = [row for row in rows if texts[row].find(part) >= 0]  # `in` is slow on bytes.
+        best_first = sorted(rows, key=rank, reverse=True)
+        return list(islice((row for row in best_first if pattern.is_in(texts[row])), _MAX_HITS))
 
 
 class _Pattern:
     def __init__(self, literal: str) -> None:
         folded = _folded(literal)
         parts = [part for part in re.split(_GAP, folded) if part] or [folded]
-        self.longest_part = max(parts, key=len)
+        self.parts = sorted(set(parts), key=len, reverse=True)
         ending = rb"(?![a-z0-9_])" if parts[-1][-1:].isalnum() else b""
         self._expression = re.compile(_GAP.join(map(re.escape, parts)) + ending)
 

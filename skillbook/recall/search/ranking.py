@@ -141,10 +141,9 @@ class Searcher:
         return _best_of(self._index.cosines(np.stack([self._embedded[text] for text in texts])))
 
     def _exact_bonus(self, query: str, meaning: Matrix) -> Matrix:
-        order = np.argsort(-meaning, kind="stable").tolist()
         bonus = np.zeros_like(meaning)
         for literal in literals_in(query):
-            rows = self._index.literals.find(literal.text, order)
+            rows = self._index.literals.find(literal.text, meaning.item)
             # A string that many skills hold says little about any of them.
             sharing = 1 if literal.kind is LiteralKind.QUERY else math.sqrt(len(rows) or 1)
             bonus[rows] = np.maximum(bonus[rows], _LITERAL_BONUS[literal.kind] / sharing)
