@@ -5,14 +5,14 @@ import re
 import threading
 from datetime import UTC, datetime, timedelta
 
-_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_LETTER_OF_BYTE = b"0123456789abcdefghjkmnpqrstvwxyz" * 8
 _USABLE_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{2,63}")
 _clock = threading.Lock()
 _last_time = datetime.min.replace(tzinfo=UTC)
 
 
 def random_token(length: int) -> str:
-    return "".join(_ALPHABET[byte % 32] for byte in os.urandom(length))
+    return os.urandom(length).translate(_LETTER_OF_BYTE).decode()
 
 
 def new_id(prefix: str, length: int = 10) -> str:

@@ -67,17 +67,18 @@ def read_blob(path: Path) -> Blob | None:
 
 def write_blob(root: Path, path: str, blob: Blob | None) -> None:
     """Write beside the file and rename, under a name that recovery can find and remove."""
-    target = root / path
-    temporary = target.with_name(target.name + TEMPORARY_SUFFIX)
+    target = os.path.join(root, path)
+    folder, temporary = os.path.dirname(target), target + TEMPORARY_SUFFIX
     with contextlib.suppress(FileNotFoundError, NotADirectoryError):
         if os.path.lexists(temporary):
-            temporary.unlink()
+            os.unlink(temporary)
         if blob is None and os.path.lexists(target):
-            target.unlink()
+            os.unlink(target)
     if blob is None:
-        _remove_empty_folders(root, target.parent)
+        _remove_empty_folders(root, Path(folder))
         return
-    target.parent.mkdir(parents=True, exist_ok=True)
+    if not os.path.isdir(folder):
+        os.makedirs(folder, exist_ok=True)
     if blob.mode == LINK:
         os.symlink(os.fsdecode(blob.data), temporary)
     else:

@@ -6,6 +6,8 @@ last the real index. The user's staged files are in no step of it.
 
 import contextlib
 import logging
+import os
+import posixpath
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -267,11 +269,9 @@ class Transaction:
 
 
 def _refuse_links(root: Path, changes: FileChanges) -> None:
-    for folder in {(root / path).parent for path in changes.files}:
-        inner = folder.relative_to(root)
-        new_link = any(
-            (b := changes.files.get(p.as_posix())) and b.mode == LINK
-            for p in (inner, *inner.parents)
-        )
-        if new_link or folder.resolve() != folder:
-            raise GitError(f"{folder} leads through a link; replace it with a real folder")
+    new_links = {path for path, blob in changes.files.items() if blob and blob.mode == LINK}
+    for folder in {posixpath.dirname(path) for path in changes.files}:
+        full = str(root / folder)
+        new_link = any(f"{folder}/".startswith(f"{link}/") for link in new_links)
+        if new_link or os.path.realpath(full) != full:
+            raise GitError(f"{full} leads through a link; replace it with a real folder")

@@ -3,7 +3,6 @@
 import logging
 import os
 import posixpath
-import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -274,7 +273,9 @@ class Catalog:
                 yield join(root, f"{ref}/SKILL.md")
                 if root not in self._listings:
                     # One string, because searching it is much quicker than indexing each name.
-                    self._listings[root] = "/".join(self.layout.names_in(root, in_order=False))
+                    self._listings[root] = "/".join(
+                        [*self.layout.names_in(root, in_order=False), ""]
+                    )
                 for name in _names_ending(name_suffix(ref), self._listings[root]):
                     yield join(root, f"{name}/SKILL.md")
 
@@ -350,5 +351,7 @@ class Catalog:
 
 
 def _names_ending(suffix: str, listing: str) -> Iterator[str]:
-    for found in re.finditer(f"{re.escape(suffix)}(?=/|$)", listing):
-        yield listing[listing.rfind("/", 0, found.start()) + 1 : found.end()]
+    ending, end = f"{suffix}/", 0
+    while (at := listing.find(ending, end)) >= 0:
+        end = at + len(ending)
+        yield listing[listing.rfind("/", 0, at) + 1 : end - 1]

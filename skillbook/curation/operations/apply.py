@@ -154,9 +154,12 @@ def without_secrets(text: str | None) -> str | None:
 
 def _redacted(op: Operation) -> Operation:
     """A secret in a remark is no reason to lose the vote or the rejection that it came with."""
-    given = {field: getattr(op, field, None) for field in ("reason", "task", "agent", "title")}
-    clean = {field: without_secrets(text) for field, text in given.items() if text}
-    if runs := getattr(op, "runs", None):
+    fields = vars(op)  # Asking pydantic for a field that it lacks is slow.
+    given = {
+        field: text for field in ("reason", "task", "agent", "title") if (text := fields.get(field))
+    }
+    clean = {field: without_secrets(text) for field, text in given.items()}
+    if runs := fields.get("runs"):
         links = [{key: without_secrets(text) for key, text in run} for run in runs]
         op = op.model_copy(
             update={"runs": [RunLink.model_construct(None, **link) for link in links]}
