@@ -1,5 +1,6 @@
 """The `skillbook` command."""
 
+import gc
 import sys
 
 
@@ -10,9 +11,13 @@ def main() -> None:
 
         run_hook(sys.argv[2:])
     else:
+        # What imports and reading make lives until the end, so collecting it only takes time.
+        gc.set_threshold(100_000)
         from skillbook.cli.app import run
 
-        sys.exit(run(sys.argv[1:]))
+        status = run(sys.argv[1:])
+        gc.freeze()
+        sys.exit(status)
 
 
 if __name__ == "__main__":
