@@ -451,7 +451,8 @@ class Book:
     def task(self, description: str, *, id: str | None = None, wait: bool = True) -> AgentTask:
         """For `with` or `async with`: gives an agent its lessons, then learns from what it did.
 
-        Without `wait`, the block ends once the task is in the queue, before its commit.
+        Without `wait`, the block ends once the task is in the queue, before its commit. A task
+        keeps the lessons that it began with. `async with` needs asyncio.
         """
         from skillbook.tasks.task import AgentTask
 

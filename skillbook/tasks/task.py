@@ -78,7 +78,11 @@ class AgentTask:
         return self._under_way.after_call(tool, arguments, result, failed, subagent)
 
     def finish(self, messages: object = None, *, outcome: RunOutcome | None = None) -> None:
-        """Say what happened: a framework's result or messages, as objects or as JSON."""
+        """Say what happened: a framework's result or messages, as objects or as JSON.
+
+        In a long conversation, give only this task's messages. Anything that is not messages
+        raises `InvalidError`. The outcome is `unknown` unless you name one.
+        """
         from skillbook.learning.intake import outcome_named
         from skillbook.learning.traces.objects import messages_in
 
