@@ -11,7 +11,6 @@ import posixpath
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from skillbook.domain.ids import random_token
 from skillbook.errors import GitError
@@ -28,12 +27,6 @@ DETACHED_WRITE = "skillbook on no branch"
 _COMMITS_BETWEEN_CHECKS = 32
 
 
-class CommittedFiles(NamedTuple):
-    paths: list[str]
-    index_before: FileStamp | None
-    index_after: FileStamp
-
-
 class Transaction:
     def __init__(
         self,
@@ -41,9 +34,9 @@ class Transaction:
         journal: Journal,
         *,
         run_hooks: bool = False,
-        tell: Callable[[CommittedFiles], None] = lambda _: None,
+        tell: Callable[[FileStamp | None, FileStamp, list[str]], None] = lambda *_: None,
     ) -> None:
-        """`tell` hears of each commit in which no other files can have changed."""
+        """`tell` gets the index's stamps around a commit, and its files, unless hooks ran."""
         self._tell = tell
         self._git = git
         self._journal = journal
@@ -80,7 +73,7 @@ class Transaction:
             self._publish(plan, commit, message.partition("\n")[0], after)
             if not self._run_hooks:
                 stamp = file_stamp(str(self._index))
-                self._tell(CommittedFiles(list(changes.files), before, stamp))
+                self._tell(before, stamp, list(changes.files))
                 if committed == after:
                     self._git.unstaged_at = commit, stamp
         self._afterwards(commit)

@@ -44,21 +44,20 @@ class CatalogCache:
         self.catalog, self.stamps, self._checked_at = catalog, stamps, checked_at
         self._has_other_folders: bool | None = None
 
+    def holds_for(self, layout: Layout) -> bool:
+        """Whether to update this catalog rather than read a new one."""
+        is_large = self.catalog.is_scanned and len(self.catalog.main_files) >= _LARGE_BOOK
+        return is_large and layout.config is self.catalog.layout.config
+
     def refreshed(
         self, layout: Layout, stamps: BookStamps, written: set[str] | None, among: int = 0
-    ) -> "CatalogCache | None":
-        """For the book as it is now, or None if it must be read anew.
-
-        `written` has the files that commits have changed meanwhile, if that is known.
-        """
-        catalog = self.catalog
-        size = len(catalog.main_files) if catalog.is_scanned else 0
-        if size < _LARGE_BOOK or layout.config is not catalog.layout.config:
-            return None
-        now = time.monotonic()
+    ) -> "CatalogCache":
+        """`written` has the files that commits have changed meanwhile, if that is known."""
+        catalog, now = self.catalog, time.monotonic()
         if written is None or layout is not catalog.layout or stamps.skills != self.stamps.skills:
             return CatalogCache(catalog.updated(layout), stamps, now)
-        is_due = max(size, among) <= _HUGE_BOOK or now - self._checked_at >= _SECONDS_BETWEEN_CHECKS
+        is_huge = max(len(catalog.main_files), among) > _HUGE_BOOK
+        is_due = not is_huge or now - self._checked_at >= _SECONDS_BETWEEN_CHECKS
         changed = written | self._edited() if is_due else written
         if any(catalog.comes_or_goes(path) for path in changed):
             return CatalogCache(catalog.updated(layout), stamps, now)

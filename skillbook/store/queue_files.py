@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from skillbook.domain.ids import random_token
 from skillbook.domain.skill import State
-from skillbook.files import write_atomically
+from skillbook.files import FileStamp, stamp_if_any, write_atomically
 from skillbook.git.changes import TEMPORARY_SUFFIX, Blob, FileChanges, read_blob, write_blob
 from skillbook.store.layout import Layout
 from skillbook.store.locate import QUEUE_MARK
@@ -31,6 +31,11 @@ class QueuedLayout(Layout):
     new_root: Path
     added_names: dict[str, set[str]]
     """By folder."""
+    made_from: dict[str, FileStamp | None]
+    """The stamps of the checkout's files that the queue changes."""
+
+    def is_outdated(self) -> bool:
+        return any(stamp_if_any(f"{self.root}/{p}") != was for p, was in self.made_from.items())
 
     def place(self, path: str) -> str:
         return f"{self.new_root if path in self.queued else self.root}/{path}"
@@ -61,6 +66,7 @@ class QueueFiles:
 
     def over(self, layout: Layout) -> QueuedLayout:
         old, new = _paths_in(self._old), _paths_in(self._new)
+        made_from = {path: stamp_if_any(layout.place(path)) for path in old}
         queued = {p: p in new for p in sorted(new - old) if not os.path.lexists(layout.place(p))}
         for path in sorted(old):
             if same_text(read_blob(self._old / path), read_blob(layout.root / path)):
@@ -70,7 +76,7 @@ class QueueFiles:
             while path:
                 path, name = posixpath.split(path)
                 added_names.setdefault(path or ".", set()).add(name)
-        return QueuedLayout(layout.root, layout.config, queued, self._new, added_names)
+        return QueuedLayout(layout.root, layout.config, queued, self._new, added_names, made_from)
 
     def save(self, root: Path, changes: FileChanges) -> None:
         """A run's note goes last, so that a session whose write was killed is learned again."""

@@ -4,7 +4,6 @@ import contextlib
 import logging
 import os
 import time
-from collections import deque
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from skillbook.domain.skill import PERSONAL, PROJECT
 from skillbook.errors import GitError, SkillbookError
-from skillbook.files import FileStamp, file_stamp
+from skillbook.files import stamp_if_any
 from skillbook.git.changes import read_blob
 from skillbook.git.repository import find_repository
 from skillbook.store.catalog import Catalog
@@ -28,10 +27,11 @@ from skillbook.store.locate import (
 )
 from skillbook.store.parse_cache import ParseCache
 from skillbook.store.queue_files import QueuedLayout, QueueFiles
+from skillbook.store.recent_commits import RecentCommits
 
 if TYPE_CHECKING:
     from skillbook.git.runner import Git
-    from skillbook.git.transaction import CommittedFiles, Transaction
+    from skillbook.git.transaction import Transaction
     from skillbook.store.layers import LayeredCatalog
 
 LINKS_FILE = "links.json"
@@ -39,7 +39,6 @@ LINKS_FILE = "links.json"
 
 _LOCK_WAIT_SECONDS = 300
 _ORPHAN_WAIT_SECONDS = 5
-_COMMITS_KEPT = 64
 
 
 class Store:
@@ -50,7 +49,6 @@ class Store:
         self._layout = Layout.load(root)
         self.parse_cache = ParseCache(self.local_folder if self.repository else None)
         self._cached: CatalogCache | None = None
-        self._commits: deque[CommittedFiles] = deque(maxlen=_COMMITS_KEPT)
         self.layer: str = PERSONAL if root == personal_book() else PROJECT
         self._others: dict[tuple[str, Path], Store] = {}
         self._layered: LayeredCatalog | None = None
@@ -103,20 +101,17 @@ class Store:
                 logging.getLogger("skillbook").warning("%s", error)
         cached, layout, now = self._cached, self.layout, time.monotonic()
         stamps = BookStamps.of(layout, self.repository.git_dir if self.repository else self.root)
-        if cached:
-            written = self._written_between(cached.stamps.git_index, stamps.git_index)
+        if cached and cached.holds_for(layout):
+            written = self._commits.written_between(cached.stamps.git_index, stamps.git_index)
             cached = cached.refreshed(layout, stamps, written, among)
-        self._cached = cached = cached or CatalogCache(self.new_catalog(), stamps, now)
+        else:
+            cached = CatalogCache(self.new_catalog(), stamps, now)
+        self._cached = cached
         return cached.catalog
 
-    def _written_between(self, earlier: FileStamp | None, now: FileStamp | None) -> set[str] | None:
-        """The files that this store has committed, if nothing else has touched git's index."""
-        paths: set[str] = set()
-        for commit in self._commits.copy():
-            if commit.index_before == earlier:
-                earlier = commit.index_after
-                paths.update(commit.paths)
-        return paths if earlier == now else None
+    @cached_property
+    def _commits(self) -> RecentCommits:
+        return RecentCommits(self.local_folder)
 
     def new_catalog(self) -> Catalog:
         return Catalog(self.layout, self.parse_cache, self.layer)
@@ -201,7 +196,7 @@ class Store:
                     Transaction(git, journal).recover()
                 git.forget_old_config()
                 run_hooks = self.layout.config.policy.run_hooks
-                yield Transaction(git, journal, run_hooks=run_hooks, tell=self._commits.append)
+                yield Transaction(git, journal, run_hooks=run_hooks, tell=self._commits.add)
         except filelock.Timeout:
             raise _BusyError(
                 f"another skillbook has been writing to {self.root} for {wait:.0f} seconds; "
@@ -258,8 +253,8 @@ class QueueStore(Store):
     def layout(self) -> QueuedLayout:
         layout, mark = self.book.layout, read_blob(self.queue_folder / QUEUE_MARK)
         index = f"{self.repository.git_dir if self.repository else self.root}/index"
-        stamp = layout, mark, os.path.exists(index) and file_stamp(index)
-        if not self._known or self._known[0] != stamp:
+        stamp = layout, mark, stamp_if_any(index)
+        if not self._known or self._known[0] != stamp or self._known[1].is_outdated():
             self._known = stamp, self.files.over(layout)
         return self._known[1]
 

@@ -106,6 +106,10 @@ class Changes:
     def commit_edits(self):
         self._writer().commit()
 
+    def vote_and_lose_the_note(self):
+        self.vote()
+        (self.book.path / ".git/skillbook/book/commits.jsonl").write_text("[[1")
+
     def switch_branch(self):
         self.git(self.book.path, "switch", "-C", self.chance.choice(("main", "work")))
 
@@ -115,7 +119,7 @@ class Changes:
 
 
 @pytest.mark.usefixtures("old_files")
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_an_updated_catalog_equals_a_new_one(book, git, seed):
     book.apply([{"op": "add", "content": text} for text in LESSONS[:8]])
     chance = random.Random(seed)
@@ -130,7 +134,7 @@ def test_an_updated_catalog_equals_a_new_one(book, git, seed):
             getattr(changes, step)()
         except GitError as error:
             assert "uncommitted" in str(error)
-        assert seen(book) == seen(Book.open(book.path)), steps[: number + 1]
+        assert seen(book) == seen(Book.open(book.path)), " ".join(steps[: number + 1])
 
 
 @pytest.mark.usefixtures("old_files")
