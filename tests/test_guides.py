@@ -102,7 +102,7 @@ def test_the_guide_for_one_developer(cli, git, project):
 
 def test_the_guide_for_a_team(cli, git, project, tmp_path):
     git(tmp_path, "clone", "--bare", project, "remote.git")
-    for name in ("ana", "ben", "host"):
+    for name in ("you", "teammate", "host"):
         git(tmp_path, "clone", "--config", f"user.name={name}", "remote.git", name)
     Book.init(tmp_path / "company").add("Install packages with yarn.", name="use-yarn")
     host = tmp_path / "host"
@@ -116,7 +116,7 @@ def test_the_guide_for_a_team(cli, git, project, tmp_path):
         git(host, "push", "origin", "main", f":{branch}")
 
     GuideRunner(cli, git, tmp_path).follow("team", merge_button_and_pipeline)
-    assert [skill.body for skill in Book.open(tmp_path / "ana").list()] == [
+    assert [skill.body for skill in Book.open(tmp_path / "you").list()] == [
         "Run `scripts/check.sh` before you push."
     ]
 
