@@ -20,11 +20,11 @@ class Tally:
         inner = os.path.relpath(book, repository.work_tree).replace(os.sep, "-").strip(".")
         self._path = f"{repository.common_dir}/skillbook/delivered{inner and '-'}{inner}.jsonl"
 
-    def add(self, session: str, text: str, fired: "Sequence[str]" = ()) -> None:
-        """`text` is what the agent was given, and `fired` the lessons that were triggered."""
+    def add(self, session: str, text: str, fired: "Sequence[str]" = (), more: int = 0) -> None:
+        """The agent was given `text` and `more` tokens, and the lessons `fired` were triggered."""
         from skillbook.text.tokens import count_tokens
 
-        line = json.dumps([int(time.time()), session, count_tokens(text), fired])
+        line = json.dumps([int(time.time()), session, count_tokens(text) + more, fired])
         with open(self._path, "ab") as file:
             file.write(f"\n{line}".encode())
 

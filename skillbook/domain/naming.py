@@ -213,7 +213,8 @@ def _listed(tags: Sequence[str]) -> str:
     return ", ".join(shown)
 
 
-def _sentences(text: str) -> list[str]:
+@lru_cache(maxsize=4096)  # A server shows the same lessons to task after task.
+def _sentences(text: str) -> tuple[str, ...]:
     """Markdown as running prose: a heading leads into its text, and list items stay apart."""
     prose = _CODE_BLOCK.sub(_inline_code, text[:4000]).strip()
     prose = re.sub(r"(?m)^ *#+ +(.*[^\s:#.!?])[:# ]*\n", r"\1:\n", prose)
@@ -223,7 +224,7 @@ def _sentences(text: str) -> list[str]:
     prose = re.sub(r"(?m)^ *(#+|[-*+>]|\d+\.) +", "", prose)
     prose = re.sub(r"(?<![\w*/])\*\*(?=[^\s/*])([^*\n]+)\*\*", r"\1", prose)
     prose = re.sub(r"\[([^\[\]]+)\]\([^()\s]+\)", r"\1", prose)
-    return _SENTENCE_END.split(" ".join(prose.split() or text[:4000].split()))
+    return tuple(_SENTENCE_END.split(" ".join(prose.split() or text[:4000].split())))
 
 
 def _inline_code(block: re.Match[str]) -> str:

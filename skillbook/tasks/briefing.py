@@ -17,6 +17,7 @@ from skillbook.domain.skill import Skill
 from skillbook.files import FileStamp, file_stamp
 from skillbook.recall.reader import Reader
 from skillbook.store.locate import QUEUE_MARK, project_of
+from skillbook.text.tokens import count_tokens
 from skillbook.triggers.index import IndexInMemory, TriggeredLesson
 
 # Looking at every file takes longer than all else that a task needs.
@@ -32,6 +33,7 @@ class Briefing:
         self.current = skills
         self.skills = {skill.id: skill for skill in skills}
         self.playbook = playbook_for(reader.catalog(), skills)
+        self._playbook_tokens = count_tokens(self.playbook.text)
         same = {s.id for s in skills if last and last.skills.get(s.id) == s}
         kept = [one for one in last.triggered if one.id in same] if last else []
         changed = triggered_lessons(skill for skill in skills if skill.id not in same)
@@ -63,8 +65,9 @@ class Briefing:
         return found
 
     def count(self, task: str, added: str, fired: Sequence[str]) -> None:
+        """`added` is what the task was given besides the playbook."""
         with suppress(OSError):  # The queue reports a folder that cannot be written.
-            self.tally.add(task, added, fired)
+            self.tally.add(task, added, fired, self._playbook_tokens)
 
 
 class _LatestBriefing:

@@ -55,12 +55,12 @@ class RunningTask:
         self._events: list[Event] = []
         self._lock = threading.Lock()  # A framework may run calls on several threads.
         fitting = briefing.lessons_for(description, upcoming)
-        self.playbook = f"{briefing.playbook.text}\n\n{prompt_text(fitting)}".strip()
+        self._added, self._fired = prompt_text(fitting), set[str]()
+        self.playbook = f"{briefing.playbook.text}\n\n{self._added}".strip()
         self.tools = TaskTools(self._book, self.id)
         conversation = Conversation(self._events)
         conversation.note_shown("start", briefing.playbook.listed)
         conversation.note_shown("prompt", (skill.id for skill in fitting))
-        self._added, self._fired = self.playbook, set[str]()
 
     def lessons(self) -> list[Skill]:
         shown = (

@@ -104,13 +104,13 @@ class _Pattern:
         parts = [part for part in re.split(_GAP, folded) if part] or [folded]
         self.parts = sorted(set(parts), key=len, reverse=True)
         ending = rb"(?![a-z0-9_])" if parts[-1][-1:].isalnum() else b""
-        self._expression = re.compile(_GAP.join(map(re.escape, parts)) + ending)
+        self._expression = _GAP.join(map(re.escape, parts)) + ending  # Seldom needs compiling.
 
     def is_in(self, text: bytes) -> bool:
         # A look-behind for the word's start would stop `re` from skipping to its first letters.
         return any(
             not (text[match.start() - 1 : match.start()].isalnum() and match[0][:1].isalnum())
-            for match in self._expression.finditer(text)
+            for match in re.finditer(self._expression, text)
         )
 
 
