@@ -6,6 +6,7 @@ docs/speed.md says how to install the peers. Exits with 1 if a line misses its t
 import argparse
 import compileall
 import json
+import logging
 import os
 import shutil
 import statistics
@@ -254,4 +255,5 @@ def main() -> int:
 
 if __name__ == "__main__":
     os.environ["SKILLBOOK_PERSONAL"] = "off"
+    logging.getLogger("skillbook").setLevel(logging.ERROR)  # The large book is over its budget.
     sys.exit(main())

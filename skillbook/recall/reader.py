@@ -98,7 +98,10 @@ class Reader:
 
     def marked(self, skills: Sequence[Skill]) -> Sequence[Skill]:
         """With what is stale in the reader's checkout filled in."""
-        checkout = self.checkout() if skills else None
+        from skillbook.stale.mentions import mentions_in
+
+        skills = list(skills)
+        checkout = self.checkout() if any(any(mentions_in(s.body)) for s in skills) else None
         marked = list(map(checkout.marked, skills)) if checkout else ()
         # Search keeps its index for as long as it is given the same sequence.
         return marked if any(skill.stale for skill in marked) else skills

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 # A file can change twice within one tick of its timestamp, so a young file is read again.
 _MIN_AGE_NANOSECONDS = 2_000_000_000
+_FINE_TICK_NANOSECONDS = 20_000_000
 # Change the number when what a parser returns changes.
 _VERSION = 4
 _to_json = json.JSONEncoder(default=str, check_circular=False).encode
@@ -51,7 +52,7 @@ class ParseCache:
             try:
                 stamp = file_stamp(place(path))
                 if stamps is not None:
-                    stamps[path] = stamp if abs(now - stamp[0]) > _MIN_AGE_NANOSECONDS else ()
+                    stamps[path] = stamp if abs(now - stamp[0]) > _tick_of(stamp) else ()
                 known = self._known.get(path)
                 if known and known[0] == stamp:
                     found[path] = known[1]
@@ -116,3 +117,8 @@ class ParseCache:
         if self._file:
             with contextlib.suppress(OSError):
                 self._file.unlink()
+
+
+def _tick_of(stamp: FileStamp) -> int:
+    """Some file systems keep only whole seconds."""
+    return _FINE_TICK_NANOSECONDS if stamp[0] % 10**9 else _MIN_AGE_NANOSECONDS

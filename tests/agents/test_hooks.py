@@ -116,7 +116,7 @@ def test_a_prompt_waits_for_no_cold_book(project, book):
 
 def test_a_large_books_saved_skills_follow_edits_and_rejections(monkeypatch, book, session):
     monkeypatch.setattr("skillbook.agents.hooks.saved_skills.LEAST_SKILLS", 1)
-    monkeypatch.setattr("skillbook.store.parse_cache._MIN_AGE_NANOSECONDS", -(10**9))
+    monkeypatch.setattr("skillbook.store.parse_cache._FINE_TICK_NANOSECONDS", -1)
     rejected = "Commit straight to the main branch to save a review."
     book.reject(book.add(rejected).id)
     skill = book.get(book.add("Add jitter to cache TTLs so that keys do not expire together.").id)

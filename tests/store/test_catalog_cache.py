@@ -21,7 +21,7 @@ def _every_book_is_large(monkeypatch):
 @pytest.fixture
 def old_files(monkeypatch):
     """Files count as settled at once, so nothing is read again just for being young."""
-    monkeypatch.setattr(parse_cache, "_MIN_AGE_NANOSECONDS", -(10**9))
+    monkeypatch.setattr(parse_cache, "_FINE_TICK_NANOSECONDS", -1)
 
 
 def seen(book):
@@ -183,7 +183,7 @@ def test_what_was_read_during_a_failed_write_is_forgotten(book, monkeypatch):
 
 def test_a_young_file_is_read_again_though_its_stamp_is_the_same(book, monkeypatch):
     file, store = book.path / book.get(book.add(JITTER).id).path, Store(book.path)
-    stamp = (time.time_ns(), 0, 0, 0)
+    stamp = ((int(time.time()) + 1) * 10**9, 0, 0, 0)
     for module in ("files", "store.parse_cache"):
         monkeypatch.setattr(f"skillbook.{module}.file_stamp", lambda _: stamp)
     assert store.catalog().entries
