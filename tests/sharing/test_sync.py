@@ -1,9 +1,12 @@
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from skillbook import Book, GitError
+from skillbook.curation.sync.sync import warn_of_what_remains
+from skillbook.store.store import Store
 from tests.lessons import JITTER, LONG, QUOTING, UTC
 
 VOTE_AND_SYNC = """
@@ -190,3 +193,15 @@ def test_a_plain_pull_works_through_the_driver(book, clone, git, settled, style)
     git(other.path, "pull", "--no-edit", style)
     assert (other.get(skill).helpful, other.get(skill).harmful) == (3, 1)
     settled(other)
+
+
+def test_a_write_that_is_under_way_is_not_called_uncommitted(book, caplog):
+    book.add("Add jitter to cache TTLs.", name="jitter")
+    checking = threading.Thread(target=warn_of_what_remains, args=[Store(book.path)])
+    with Store(book.path).locked():
+        (half_written := book.path / "skills/jitter/notes.md").write_text("Soon.")
+        checking.start()
+        checking.join(0.5)
+        half_written.unlink()
+    checking.join()
+    assert caplog.messages == []

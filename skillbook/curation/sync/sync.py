@@ -101,5 +101,7 @@ def _exchange(
 def warn_of_what_remains(store: Store) -> None:
     skills = (entry.skill for entry in store.catalog().entries.values())
     over_budget = budget_warning(skills, store.layout.config.policy)
-    for warning in filter(None, (*left_behind(store.git, store.layout), over_budget)):
+    with store.locked():  # Else the files of another thread's write would seem left behind.
+        left = list(left_behind(store.git, store.layout))
+    for warning in filter(None, (*left, over_budget)):
         logging.getLogger("skillbook").warning("%s", warning)
