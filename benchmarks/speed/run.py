@@ -1,6 +1,6 @@
 """Time skillbook beside its references, in one run, and print a Markdown table.
 
-docs/speed.md says how to install the peers. Exits with 1 if a line misses its target.
+docs/measurements.md says how to install the peers. Exits with 1 if a line misses its target.
 """
 
 import argparse
