@@ -14,7 +14,8 @@ from skillbook.errors import NotFoundError
 from skillbook.store.locate import find_book
 
 _PLAIN_WORD = re.compile(r"[\w./:-]+", re.A)
-# Copilot denies the call if its hook exits with an error, as when the program is gone.
+# If a hook fails, as when the program is gone, Copilot denies the call and Gemini CLI even the
+# prompt. Copilot also runs Claude Code's hooks.
 _NEVER_FAIL = " ; exit 0"
 
 
@@ -50,7 +51,8 @@ class Commands:
         words = [*self.program, "hook", event, *self.options, *["--user"] * self.user_wide]
         # On Windows, Claude Code runs hooks in Git Bash and the others in PowerShell.
         line = shell_line(words, powershell=os.name == "nt" and self.agent != "claude-code")
-        return line + _NEVER_FAIL * (event == "tool" and self.agent in ("claude-code", "copilot"))
+        denies_calls = event == "tool" and self.agent in ("claude-code", "copilot")
+        return line + _NEVER_FAIL * (denies_calls or self.agent == "gemini")
 
 
 def shell_line(words: list[str], *, powershell: bool) -> str:

@@ -44,14 +44,17 @@ export const Skillbook = async ({ client, directory }) => {
   const take = ({ waiting }, { context }) =>
     [...waiting.splice(0), context].filter(Boolean).join("\n")
 
+  // It blocks, since a `stop` that overtook the `end` would leave the session waiting.
+  const queue = (event, session_id) => {
+    try {
+      const { command, input, options } = call(event, { session_id })
+      execSync(command, { ...options, input, stdio: ["pipe", "ignore", "ignore"] })
+    } catch {}
+  }
+
   // OpenCode has no event for the end of a session, and waits for nothing as it exits.
   const end = () => {
-    for (const session_id of unended) {
-      try {
-        const { command, input, options } = call("end", { session_id })
-        execSync(command, { ...options, input, stdio: ["pipe", "ignore", "ignore"] })
-      } catch {}
-    }
+    for (const session_id of unended) queue("end", session_id)
     unended.clear()
   }
   process.once("exit", end)
@@ -67,8 +70,8 @@ export const Skillbook = async ({ client, directory }) => {
       if (type === "session.compacted") {
         const event = known.ids.agent_id ? "subagent" : "start"
         known.waiting.push((await hook(event, { ...known.ids, source: "compact" })).context)
-      } else if (!known.ids.agent_id) {
-        await hook("stop", known.ids)
+      } else if (!known.ids.agent_id && unended.has(known.ids.session_id)) {
+        queue("stop", known.ids.session_id)
       }
     },
 
