@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from skillbook.curation.gate.rulings import Comparison, EarlierLesson, Relation, Ruling
 from skillbook.learning.llm.interface import Message
@@ -15,6 +15,7 @@ from skillbook.learning.traces.text import clipped
 from skillbook.text.words import lowered
 
 _LONGEST_EARLIER = 1500
+_LONGEST_REASON = 300
 _MOST_LESSONS = 20
 _REPLY_TOKENS_A_LESSON = 200
 
@@ -45,12 +46,27 @@ class _LessonRuling(ReplySchema):
 
 
 class _JudgeReply(ReplySchema):
-    rulings: list[_LessonRuling]
+    rulings: Sequence[_LessonRuling]
 
     @model_validator(mode="before")
     @classmethod
     def _one_needs_no_list(cls, reply: Any) -> Any:
         return {"rulings": [reply]} if isinstance(reply, dict) and "verdict" in reply else reply
+
+
+def _shape_for(count: int) -> type[_JudgeReply]:
+    """Left free, a small model goes on writing until its reply is cut off."""
+
+    class NumberedRuling(_LessonRuling):
+        lesson: int = Field(1, json_schema_extra={"enum": list(range(1, count + 1))})
+        reason: str = Field("", json_schema_extra={"maxLength": _LONGEST_REASON})
+
+    class Rulings(_JudgeReply):
+        rulings: Sequence[NumberedRuling] = Field(
+            json_schema_extra={"minItems": count, "maxItems": count}
+        )
+
+    return Rulings
 
 
 def in_batches(comparisons: Sequence[Comparison], spec: ModelSpec) -> Iterator[list[Comparison]]:
@@ -85,7 +101,8 @@ def compare(model: Model, batch: Sequence[Comparison]) -> list[Ruling]:
         stray = answer.earlier and answer.verdict == "same"
         return Ruling("unsure" if stray else answer.verdict, 0, answer.reason, model.spec.label)
 
-    reply = model.ask(INSTRUCTIONS, [Message("user", _question(batch))], _JudgeReply, fault)
+    question = Message("user", _question(batch))
+    reply = model.ask(INSTRUCTIONS, [question], _shape_for(len(batch)), fault)
     return [ruling(answer) for answer in sorted(reply.rulings, key=lambda answer: answer.lesson)]
 
 
