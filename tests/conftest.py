@@ -15,7 +15,7 @@ from skillbook.cli.app import run
 
 _CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 _NAMED_DATA = os.environ.get("SKILLBOOK_TEST_DATA")
-_DATA = Path(_NAMED_DATA or Path(__file__).parents[2] / "shared" / "data").absolute()
+_DATA = Path(_NAMED_DATA or Path(__file__).parents[2] / "shared" / "data").resolve()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,7 +1,9 @@
 """One seeded kill of every command that writes. benchmarks/kills.py does thousands."""
 
+import os
 import random
 import sys
+from unittest import mock
 
 import pytest
 
@@ -15,9 +17,8 @@ pytestmark = [
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        for name, value in kills.ENVIRONMENT.items():
-            patch.setenv(name, value)
+    # The benchmark sets variables of its own, which must not reach later tests.
+    with mock.patch.dict(os.environ, kills.ENVIRONMENT):
         kills.build_world(path := tmp_path_factory.mktemp("kills") / "world")
         yield path
 
