@@ -65,6 +65,8 @@ class Firefox:
     def click(self, selector):
         """Near its corner, whatever lies over it."""
         element = f"document.querySelector({selector!r})"
+        # Typing scrolls to the caret in the next frame, which would undo this scroll.
+        self.value("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
         self.value(f"{element}.scrollIntoView({{block: 'nearest'}})")
         place = {a: int(self.value(f"{element}.getBoundingClientRect().{a}")) + 8 for a in "xy"}
         presses = [{"type": step, "button": 0} for step in ("pointerDown", "pointerUp")]
