@@ -1,7 +1,7 @@
 """The roles against a real server, whose model is too small to be more than well formed."""
 
 import os
-import signal
+import shutil
 import socket
 import subprocess
 import time
@@ -21,37 +21,38 @@ from skillbook.learning.reflection import DraftLesson
 from skillbook.learning.roles.curator import Curator
 from skillbook.learning.roles.judge import compare
 from tests.learning.builtin.scenes import tool_run
+from tests.learning.roles.small_model import write_small_model
 
-SET_UP_SECONDS = 300
+SET_UP_SECONDS = 120
 
 
 @pytest.fixture(scope="module")
-def name(request, tmp_path_factory):
+def name(tmp_path_factory):
     if url := os.environ.get("SKILLBOOK_TEST_MODEL_URL"):
         yield f"small@{url}"
         return
-    serve = request.getfixturevalue("shared_data").parent / "tools" / "serve-model"
-    if not serve.exists():
-        pytest.skip("no model server; SKILLBOOK_TEST_MODEL_URL names an OpenAI-compatible one")
+    if not (server := shutil.which("llama-server")):
+        pytest.skip("llama-server is not on PATH, and SKILLBOOK_TEST_MODEL_URL is not set")
+    folder = tmp_path_factory.mktemp("model")
+    weights, log = folder / "small.gguf", folder / "log"
+    write_small_model(weights)
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    log = tmp_path_factory.mktemp("model") / "log"
+    options = f"--host 127.0.0.1 --port {port} --ctx-size 8192 --parallel 1 --threads 1 --jinja"
     with log.open("w") as output:
         process = subprocess.Popen(
-            [serve, "135M", str(port)],
+            [server, "--model", weights, *options.split()],
             stdout=output,
             stderr=output,
-            env={**os.environ, "LLAMA_ARG_THREADS": "1", "OMP_WAIT_POLICY": "passive"},
-            start_new_session=True,
+            env={**os.environ, "OMP_WAIT_POLICY": "passive"},
         )
     try:
         if not comes_up(process, f"http://127.0.0.1:{port}/health"):
             pytest.fail(f"the model server did not start: {log.read_text()[-300:]}")
         yield f"small@http://127.0.0.1:{port}/v1"
     finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
+        process.kill()
         process.wait()
 
 
